@@ -5,10 +5,10 @@ from dataclasses import replace
 import polars as pl
 
 from benchmarks.methods.known_truth import analyse, matrix, score, show
+from fitpipe.analyses import advice_outcomes, corrected_metrics
 from fitpipe.core.classes import FIT
 from fitpipe.core.frames import stack
 from fitpipe.demo import FitModel, Shop, simulate
-from fitpipe.metrics.analyses import advice_outcomes, corrected_metrics
 
 SHOP = Shop(lines=100_000, shown="m", models=(FitModel("m", 0.95),))
 FIGURES = (

@@ -7,8 +7,8 @@ import polars as pl
 
 from benchmarks.methods import planted
 from benchmarks.methods.planted import MONDAY, answers, published, report, scored, streams
+from fitpipe.analyses import alerts
 from fitpipe.core.classes import TOO_SMALL
-from fitpipe.metrics.analyses import alerts
 
 CATEGORIES, PRODUCTS = 8, 800
 DROP_WEEK = 10

@@ -6,9 +6,9 @@ import numpy as np
 import polars as pl
 
 from benchmarks.methods.known_truth import analyse, matrix, score, show
+from fitpipe.analyses import corrected_metrics
 from fitpipe.core.frames import stack
 from fitpipe.demo import FitModel, Shop, simulate
-from fitpipe.metrics.analyses import corrected_metrics
 from fitpipe.stats.shares import recalls
 
 SHOP = Shop(lines=300_000, surveyed=0.03, shown=None, models=(FitModel("m", 0.85, offset=0.1),))

@@ -14,9 +14,9 @@ import polars as pl
 
 import fitpipe
 from benchmarks.methods.known_truth import analyse, by_month, joined, score, show
+from fitpipe.analyses import decision_thresholds
 from fitpipe.core.frames import stack
 from fitpipe.demo import FitModel, Shop, simulate
-from fitpipe.metrics.analyses import decision_thresholds
 
 RETRAINED = date(2026, 6, 1)
 FIGURES = (

@@ -7,10 +7,10 @@ import numpy as np
 import polars as pl
 
 from benchmarks.methods.known_truth import analyse, joined, matrix, score, show
+from fitpipe.analyses import early_estimates
 from fitpipe.core.frames import stack
 from fitpipe.core.settings.scoring import Costs
 from fitpipe.demo import FitModel, Shop, simulate
-from fitpipe.metrics.analyses import early_estimates
 from fitpipe.stats.shares import mean_cost
 
 START, LAUNCH, TODAY, LATER = (date(2026, *day) for day in ((1, 1), (3, 26), (4, 8), (9, 1)))

@@ -8,6 +8,9 @@ import numpy as np
 import polars as pl
 
 from benchmarks.methods.planted import totals
+from fitpipe.analyses.base import Analysis, Frames
+from fitpipe.analyses.outcome_cells import beside, count_segments, for_each
+from fitpipe.analyses.packed import by_segment, grouped
 from fitpipe.core.classes import CLASSES, class_of
 from fitpipe.core.frames import per_value, stack
 from fitpipe.core.inputs import PROBABILITIES
@@ -15,9 +18,6 @@ from fitpipe.core.settings import Settings
 from fitpipe.core.tables import tables
 from fitpipe.demo import Simulation
 from fitpipe.labels import RULES, label_lines
-from fitpipe.metrics.analyses.base import Analysis, Frames
-from fitpipe.metrics.analyses.outcome_cells import beside, count_segments, for_each
-from fitpipe.metrics.analyses.packed import by_segment, grouped
 from fitpipe.metrics.dimensions import overall, split
 from fitpipe.metrics.scored import Scored
 

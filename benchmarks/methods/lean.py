@@ -8,9 +8,9 @@ import polars as pl
 from benchmarks.methods import planted
 from benchmarks.methods.known_truth import analyse, score
 from benchmarks.methods.planted import report, streams
+from fitpipe.analyses import corrected_metrics, lean
 from fitpipe.core.classes import CLASSES
 from fitpipe.demo import FitModel, Shop, simulate
-from fitpipe.metrics.analyses import corrected_metrics, lean
 from fitpipe.metrics.dimensions import SEGMENT
 from fitpipe.metrics.measures import measure
 from fitpipe.metrics.tally import tally

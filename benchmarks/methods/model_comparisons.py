@@ -5,8 +5,8 @@ import polars as pl
 
 from benchmarks.methods import planted
 from benchmarks.methods.planted import answers, by_product, published, report, scored, streams
+from fitpipe.analyses import model_comparisons
 from fitpipe.core.classes import FIT
-from fitpipe.metrics.analyses import model_comparisons
 
 
 def equal_models(rng, size=5000, lines_per_order=3, alike=0.0):

@@ -8,12 +8,12 @@ import numpy as np
 import polars as pl
 from scipy.special import ndtri
 
+from fitpipe.analyses.base import Totals
 from fitpipe.core.classes import FIT, TOO_LARGE, TOO_SMALL
 from fitpipe.core.frames import stack
 from fitpipe.core.inputs import PROBABILITIES
 from fitpipe.core.settings import validate
 from fitpipe.core.tables import tables
-from fitpipe.metrics.analyses.base import Totals
 from fitpipe.metrics.scored import Scored
 from fitpipe.metrics.segments import dimensions_of
 

@@ -6,8 +6,8 @@ import polars as pl
 from benchmarks.methods import planted
 from benchmarks.methods.known_truth import part
 from benchmarks.methods.planted import answers, by_product, published, report, scored, streams
+from fitpipe.analyses import weak_segments
 from fitpipe.core.classes import TOO_SMALL
-from fitpipe.metrics.analyses import weak_segments
 
 SEGMENTS = (["category"], ["brand"], ["height"], ["category", "height"])
 

@@ -19,7 +19,7 @@ def fingerprint(*values: object) -> str:
 @cache
 def code_version() -> str:
     """Changes with any code that a cached file depends on, and with how polars hashes."""
-    stages = ("core", "sources", "labels", "stats", "metrics", "pipeline")
+    stages = ("core", "sources", "ingest", "matching", "labels", "metrics", "analyses", "pipeline")
     digest = blake2b()
     for folder in (*(PACKAGE / stage for stage in stages), bundled("sql")):
         for file in sorted(folder.rglob("*")):

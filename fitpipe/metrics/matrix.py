@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from fitpipe.analyses import weak_segments
 from fitpipe.core import parallel
 from fitpipe.core.classes import CLASSES, FIT, class_of
 from fitpipe.core.errors import InputError
 from fitpipe.core.frames import per_value
 from fitpipe.core.settings.scoring import Costs
-from fitpipe.metrics.analyses import weak_segments
 from fitpipe.metrics.dimensions import SEGMENT, Dimension, cross, overall, split
 from fitpipe.metrics.measures import measure
 from fitpipe.metrics.segments import refuse_too_many

@@ -4,12 +4,12 @@ from datetime import date, timedelta
 
 import polars as pl
 
+from fitpipe.analyses.base import Frames, Span
 from fitpipe.core.classes import CLASSES, UNKNOWN
 from fitpipe.core.database import query
 from fitpipe.core.fingerprint import fingerprint
 from fitpipe.core.keys import KeyIndex
 from fitpipe.core.settings import Method
-from fitpipe.metrics.analyses.base import Frames, Span
 from fitpipe.metrics.cells import UNEXPLAINED
 from fitpipe.metrics.dimensions import OVERALL, SEGMENT
 from fitpipe.metrics.measures import measure

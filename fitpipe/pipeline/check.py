@@ -7,6 +7,7 @@ from importlib.metadata import version
 import polars as pl
 from pydantic import BaseModel
 
+from fitpipe.analyses.base import Frames
 from fitpipe.core.errors import BlockedError
 from fitpipe.core.evidence import Evidence
 from fitpipe.core.fingerprint import fingerprint
@@ -14,9 +15,8 @@ from fitpipe.core.frames import stack
 from fitpipe.core.settings import Settings
 from fitpipe.core.settings.sources import BACKFILL_PREFIX
 from fitpipe.core.tables import tables
+from fitpipe.ingest.catalog import month_name
 from fitpipe.labels import rules_version
-from fitpipe.metrics.analyses.base import Frames
-from fitpipe.pipeline.catalog import month_name
 from fitpipe.pipeline.derive import Candidate
 from fitpipe.pipeline.plan import Plan
 from fitpipe.pipeline.request import now

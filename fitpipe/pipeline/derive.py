@@ -7,22 +7,22 @@ from functools import cached_property
 
 import polars as pl
 
+from fitpipe.analyses.base import Frames, Span, Totals
+from fitpipe.analyses.every import ANALYSES
 from fitpipe.core import parallel
 from fitpipe.core.database import query
 from fitpipe.core.frames import stack
 from fitpipe.core.settings import Settings
 from fitpipe.core.sheets import SHEETED
 from fitpipe.core.tables import tables
-from fitpipe.metrics.analyses.base import Frames, Span, Totals
-from fitpipe.metrics.analyses.every import ANALYSES
+from fitpipe.ingest.catalog import BROWSING, NO_MONTH
+from fitpipe.matching.accounts import account_shared
+from fitpipe.matching.lookups import KINDS
+from fitpipe.matching.scope import OUTCOMES
+from fitpipe.matching.session_predictions import browsing_months
 from fitpipe.metrics.coverage import FATES, described_line_days, unmapped_reasons
 from fitpipe.metrics.periods import Rollup, named_segments
-from fitpipe.pipeline.catalog import BROWSING, NO_MONTH
-from fitpipe.pipeline.month.accounts import account_shared
-from fitpipe.pipeline.month.browsing import browsing_months
-from fitpipe.pipeline.month.lookups import KINDS
-from fitpipe.pipeline.month.part import RECENT
-from fitpipe.pipeline.month.scope import OUTCOMES
+from fitpipe.pipeline.part import RECENT
 from fitpipe.pipeline.plan import Plan
 from fitpipe.pipeline.sheets import Sheet
 from fitpipe.publish.releases import Files, merged

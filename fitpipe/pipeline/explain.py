@@ -9,14 +9,14 @@ from fitpipe.core.errors import InputError
 from fitpipe.core.explanation import Explanation
 from fitpipe.core.frames import present
 from fitpipe.core.keys import key_of
-from fitpipe.pipeline.catalog import NO_MONTH
-from fitpipe.pipeline.month.lookups import load_lookups
-from fitpipe.pipeline.month.predictions import in_training
-from fitpipe.pipeline.month.scope import OUTCOMES
-from fitpipe.pipeline.month.scoring import Month, score
+from fitpipe.ingest.catalog import NO_MONTH
+from fitpipe.ingest.refresh import is_usable
+from fitpipe.ingest.routing import home_of
+from fitpipe.matching.lookups import load_lookups
+from fitpipe.matching.predictions import in_training
+from fitpipe.matching.scope import OUTCOMES
+from fitpipe.matching.scoring import Month, score
 from fitpipe.pipeline.plan import published_plan
-from fitpipe.pipeline.pull.refresh import is_usable
-from fitpipe.pipeline.pull.routing import home_of
 from fitpipe.store import Release, Warehouse
 
 _LINE = (

@@ -8,13 +8,13 @@ from fitpipe.core.errors import InputError
 from fitpipe.core.fingerprint import fingerprint
 from fitpipe.core.settings import Method
 from fitpipe.core.settings.scoring import PREDICTION_SEGMENTS, RETURN_SEGMENTS, USUAL_SEGMENTS
+from fitpipe.ingest.catalog import BROWSING, NO_MONTH, Catalog, month_name
 from fitpipe.labels import rules_version
+from fitpipe.matching.scope import Scope
+from fitpipe.matching.scoring import Horizons
+from fitpipe.matching.session_predictions import browsing_months
 from fitpipe.metrics.periods import RECENT_DAYS
-from fitpipe.pipeline.catalog import BROWSING, NO_MONTH, Catalog, month_name
-from fitpipe.pipeline.month.browsing import browsing_months
-from fitpipe.pipeline.month.part import Part
-from fitpipe.pipeline.month.scope import Scope
-from fitpipe.pipeline.month.scoring import Horizons
+from fitpipe.pipeline.part import Part
 from fitpipe.pipeline.request import Request
 from fitpipe.pipeline.sheets import Sheet, plan_sheets
 from fitpipe.pipeline.survey import Survey

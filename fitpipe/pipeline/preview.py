@@ -10,7 +10,7 @@ from fitpipe.core.frames import stack
 from fitpipe.core.settings import Method, Settings
 from fitpipe.pipeline import steps
 from fitpipe.pipeline.derive import Candidate
-from fitpipe.pipeline.month.part import Part
+from fitpipe.pipeline.part import Part
 from fitpipe.pipeline.plan import Plan
 from fitpipe.pipeline.request import new_id, pull_request, resolve_as_of
 from fitpipe.store import Warehouse

@@ -12,9 +12,9 @@ from fitpipe.core.errors import InputError
 from fitpipe.core.settings import Method, Settings
 from fitpipe.core.settings.scoring import Model
 from fitpipe.core.settings.sources import BACKFILL_PREFIX
-from fitpipe.pipeline.catalog import BROWSING, Catalog
-from fitpipe.pipeline.month.scope import Scope
-from fitpipe.pipeline.pull import refresh
+from fitpipe.ingest import refresh
+from fitpipe.ingest.catalog import BROWSING, Catalog
+from fitpipe.matching.scope import Scope
 from fitpipe.store import Warehouse
 from fitpipe.store.backfills import Stored, stored_backfills
 from fitpipe.store.files import Location, write_json

@@ -14,7 +14,7 @@ from fitpipe.core.errors import InputError
 from fitpipe.core.resources import PACKAGE
 
 if TYPE_CHECKING:
-    from fitpipe.pipeline.catalog import Catalog
+    from fitpipe.ingest.catalog import Catalog
 
 AFTER_ASSETS = "assets:"
 
@@ -67,7 +67,7 @@ class Deployment:
 
     def batches(self, catalog: "Catalog", months: Iterable[str]) -> list[list[str]]:
         """The months of each mapped task. A month is never split."""
-        from fitpipe.pipeline.catalog import month_name
+        from fitpipe.ingest.catalog import month_name
 
         if not self.lines_per_task.isdecimal():
             raise InputError(

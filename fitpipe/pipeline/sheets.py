@@ -11,9 +11,9 @@ from fitpipe.core.fingerprint import fingerprint
 from fitpipe.core.frames import stack
 from fitpipe.core.sheets import SHEETED, quarter_name, quarter_of, quarter_start
 from fitpipe.core.tables import tables
+from fitpipe.ingest.catalog import Catalog
 from fitpipe.metrics.periods import Rollup
-from fitpipe.pipeline.catalog import Catalog
-from fitpipe.pipeline.month.part import Part
+from fitpipe.pipeline.part import Part
 from fitpipe.publish.releases import File, Files
 from fitpipe.store import Warehouse
 from fitpipe.store.files import Bundle, write_bundle, write_parquet

@@ -12,14 +12,14 @@ from fitpipe.core import parallel
 from fitpipe.core.errors import BlockedError, FitpipeError, InputError, storage_faults
 from fitpipe.core.fingerprint import code_version
 from fitpipe.core.settings import Settings
+from fitpipe.ingest.catalog import month_name
+from fitpipe.ingest.refresh import is_usable
+from fitpipe.matching.lookups import load_lookups
 from fitpipe.pipeline import check as checking
-from fitpipe.pipeline.catalog import month_name
 from fitpipe.pipeline.cleanup import clean_up
 from fitpipe.pipeline.commit import commit, settled_records
-from fitpipe.pipeline.month.lookups import load_lookups
-from fitpipe.pipeline.month.part import Part, build_part
+from fitpipe.pipeline.part import Part, build_part
 from fitpipe.pipeline.plan import Plan, make_plan, published_plan
-from fitpipe.pipeline.pull.refresh import is_usable
 from fitpipe.pipeline.request import Request, new_id, pull_request, resolve_as_of
 from fitpipe.quality.suites import validate_accept
 from fitpipe.quality.validator import warm_up

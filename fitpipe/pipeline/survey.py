@@ -10,14 +10,14 @@ from typing import Any
 import polars as pl
 
 from fitpipe.core.fingerprint import fingerprint
+from fitpipe.ingest.catalog import NO_MONTH
 from fitpipe.labels import label_lines, longest_wait, rules_version
+from fitpipe.matching.events import load_returns, no_events
+from fitpipe.matching.lines import load_lines
+from fitpipe.matching.lookups import KINDS, Lookup, load_lookups
+from fitpipe.matching.scope import Scope
+from fitpipe.matching.scoring import PENDING, Horizons
 from fitpipe.metrics.periods import RECENT_DAYS
-from fitpipe.pipeline.catalog import NO_MONTH
-from fitpipe.pipeline.month.events import load_returns, no_events
-from fitpipe.pipeline.month.lines import load_lines
-from fitpipe.pipeline.month.lookups import KINDS, Lookup, load_lookups
-from fitpipe.pipeline.month.scope import Scope
-from fitpipe.pipeline.month.scoring import PENDING, Horizons
 from fitpipe.store.files import read_json, write_json
 
 

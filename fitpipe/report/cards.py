@@ -10,7 +10,7 @@ from markupsafe import Markup
 
 from fitpipe.core.keys import Array
 from fitpipe.report.figures import Row, counted, percent, segment_values
-from fitpipe.report.standing import Grid, MatrixSet, Standing
+from fitpipe.report.model_summary import Grid, MatrixSet, Standing
 
 # A card has room for a matrix of this many classes.
 MOST_CLASSES = 5

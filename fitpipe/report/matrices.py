@@ -7,7 +7,7 @@ import polars as pl
 
 from fitpipe.core.settings.scoring import Costs
 from fitpipe.report.figures import count, number, percent, segment_name
-from fitpipe.report.standing import MatrixSet, Standing
+from fitpipe.report.model_summary import MatrixSet, Standing
 
 
 def standing_of(

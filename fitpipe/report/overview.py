@@ -11,7 +11,7 @@ from fitpipe.core.classes import ALL
 from fitpipe.core.errors import InputError
 from fitpipe.core.tables import tables
 from fitpipe.report.figures import Row
-from fitpipe.report.standing import MatrixSet, Standing
+from fitpipe.report.model_summary import MatrixSet, Standing
 from fitpipe.store import Release, Warehouse
 from fitpipe.store.files import read_json
 

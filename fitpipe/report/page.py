@@ -11,12 +11,12 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from fitpipe.labels.rules import RULES
-from fitpipe.report import basis, figures, sentences
+from fitpipe.report import figures, sentences
 from fitpipe.report.cards import cards
 from fitpipe.report.charts import recall_chart
 from fitpipe.report.comparison import compare
+from fitpipe.report.model_summary import Standing
 from fitpipe.report.overview import Overview, blocking_findings
-from fitpipe.report.standing import Standing
 from fitpipe.report.trends import trends
 from fitpipe.store import Release, Warehouse
 from fitpipe.store.files import Location, writing
@@ -41,7 +41,7 @@ def write_release(release: Release, target: Location | None) -> Location:
         "release.html",
         standings,
         overview=overview,
-        basis=basis,
+        label_summary=label_summary,
         blocked=blocking_findings(warehouse),
         trends=trends(overview),
         recall_chart=recall_chart,

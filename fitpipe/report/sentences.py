@@ -15,7 +15,7 @@ from fitpipe.report.figures import (
     segment_name,
     spoken,
 )
-from fitpipe.report.standing import MatrixSet, Standing
+from fitpipe.report.model_summary import MatrixSet, Standing
 
 WEAKEST_NAMED = 2
 _Z = 1.96

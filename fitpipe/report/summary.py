@@ -4,11 +4,11 @@ import re
 
 from rich.console import Console
 
-from fitpipe.report import basis, sentences
+from fitpipe.report import label_summary, sentences
 from fitpipe.report.comparison import compare
 from fitpipe.report.figures import counted
+from fitpipe.report.model_summary import Standing
 from fitpipe.report.overview import Overview
-from fitpipe.report.standing import Standing
 from fitpipe.report.terminal import print_lines, print_matrix
 from fitpipe.store import Release
 
@@ -19,8 +19,8 @@ def print_summary(
     """Each model, best first, and then what the labels rest on."""
     overview = Overview(release, grain)
     standings = overview.standings if model is None else [overview.standing(model)]
-    nothing = basis.nothing_to_judge(overview)
-    if caveat := nothing or basis.no_misfits(overview):
+    nothing = label_summary.nothing_to_judge(overview)
+    if caveat := nothing or label_summary.no_misfits(overview):
         print_lines(out, f"As of {release.as_of}. {caveat}")
         out.print()
     for standing in standings:
@@ -29,10 +29,14 @@ def print_summary(
     if model is None and len(overview.judged) > 1:
         print_lines(out, compare(release, overview.judged[0], overview.judged[1], grain).verdict)
     if not nothing:
-        print_lines(out, sentences.joined(basis.labels(overview), basis.noise(overview)))
-    print_lines(out, basis.unused_rows(overview))
+        print_lines(
+            out, sentences.joined(label_summary.labels(overview), label_summary.noise(overview))
+        )
+    print_lines(out, label_summary.unused_rows(overview))
     # The other notes limit a reading in ways that the lines above have said.
-    needs = (row for row in basis.notes(overview) if re.search(r"(?i)\bneeds?\b", row["note"]))
+    needs = (
+        row for row in label_summary.notes(overview) if re.search(r"(?i)\bneeds?\b", row["note"])
+    )
     print_lines(out, *(f"{row['analysis']}: {row['note']}" for row in needs))
     for row in overview.findings:
         kind = "Accepted" if row["outcome"] == "accepted" else "Warning"

@@ -8,7 +8,7 @@ from rich.table import Table
 
 from fitpipe.report import sentences
 from fitpipe.report.figures import count, interval, number, percent, printable
-from fitpipe.report.standing import MatrixSet
+from fitpipe.report.model_summary import MatrixSet
 
 
 def console() -> Console:

@@ -330,7 +330,7 @@ class Chaos:
 @pytest.mark.parametrize("seed", range(4))
 def test_any_sequence_of_runs_ends_as_one_run_from_nothing(tmp_path, monkeypatch, seed):
     # Small files reach their months by another way than large ones.
-    monkeypatch.setattr(import_module("fitpipe.pipeline.pull.refresh"), "FEW_BYTES", seed * 400)
+    monkeypatch.setattr(import_module("fitpipe.ingest.refresh"), "FEW_BYTES", seed * 400)
     chaos = Chaos(None, seed)
     kinds = ("orders", "returns", "predictions", "products", "feedback")
     shop = chaos.shop = Shop(

@@ -12,13 +12,13 @@ from fitpipe.core.classes import class_name
 from fitpipe.core.errors import InputError, storage_faults
 from fitpipe.core.frames import optional, present
 from fitpipe.core.settings import Settings
+from fitpipe.ingest.catalog import month_name
+from fitpipe.matching.lines import Lines, load_lines
+from fitpipe.matching.lookups import Lookup, load_lookups
+from fitpipe.matching.predictions import choose
 from fitpipe.pipeline.backfills import scorer as scoring
 from fitpipe.pipeline.backfills.job import Job
 from fitpipe.pipeline.backfills.matching import note_month
-from fitpipe.pipeline.catalog import month_name
-from fitpipe.pipeline.month.lines import Lines, load_lines
-from fitpipe.pipeline.month.lookups import Lookup, load_lookups
-from fitpipe.pipeline.month.predictions import choose
 from fitpipe.sources import list_units, read_units
 from fitpipe.store import Warehouse
 from fitpipe.store.files import Location, read_parquet, remove, write_parquet

@@ -1,6 +1,6 @@
 """What the steps of a backfill share."""
 
-from fitpipe.pipeline.catalog import month_name
+from fitpipe.ingest.catalog import month_name
 from fitpipe.pipeline.request import Request
 from fitpipe.store import Warehouse
 from fitpipe.store.backfills import Stored

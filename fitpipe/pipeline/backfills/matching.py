@@ -11,9 +11,9 @@ import polars as pl
 from fitpipe.core.errors import BlockedError
 from fitpipe.core.frames import optional
 from fitpipe.core.settings import Settings
+from fitpipe.ingest.catalog import NO_MONTH, month_name
+from fitpipe.matching.predictions import Chosen
 from fitpipe.pipeline.backfills.job import Job
-from fitpipe.pipeline.catalog import NO_MONTH, month_name
-from fitpipe.pipeline.month.predictions import Chosen
 from fitpipe.store import Warehouse
 from fitpipe.store.files import Location, read_json, write_json
 

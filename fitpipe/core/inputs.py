@@ -47,6 +47,7 @@ COLUMNS: dict[Kind, dict[str, Type]] = {
     },
     "returns": {
         **_LINE,
+        "customer_id": Type.ID,
         "returned_at": Type.DAY,
         "reason": Type.TEXT,
         "comment": Type.TEXT,
@@ -76,6 +77,9 @@ COLUMNS: dict[Kind, dict[str, Type]] = {
     "feedback": {**_LINE, "fit": Type.CLASS, "answered_at": Type.DAY, "updated_at": Type.VERSION},
 }
 
+# What a rejected return still says about the line that came back.
+RETURN_CLUES = (*_LINE, "customer_id", "returned_on", "cancelled")
+
 # The kinds that may also carry segment columns, and those named in `labels.skip` and `windows`.
 DESCRIBES_LINES: tuple[Kind, ...] = ("orders", "products", "customers")
 
@@ -97,7 +101,8 @@ class Batch:
     `rows` has `unit` (UInt32, a position in the list of units that was asked for) and those of
     the kind's columns that the source has, typed as `Type` says. Blank text is null.
     `rejected` has `unit`, `row` (as a spreadsheet would number it) and `cause`, which never
-    quotes a comment or a customer id.
+    quotes a comment or a customer id. For returns it also has those of `RETURN_CLUES` that `rows`
+    has, null where they could not be read. They are for matching, and are never published.
     """
 
     rows: pl.DataFrame

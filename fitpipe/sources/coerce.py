@@ -7,7 +7,8 @@ from operator import and_, or_
 import polars as pl
 
 from fitpipe.core.errors import InputError
-from fitpipe.core.inputs import COLUMNS, PROBABILITIES, Batch, Kind, Type, Unit
+from fitpipe.core.frames import present
+from fitpipe.core.inputs import COLUMNS, PROBABILITIES, RETURN_CLUES, Batch, Kind, Type, Unit
 from fitpipe.core.settings import Settings, Source
 from fitpipe.sources import values
 from fitpipe.sources.columns import ROW_NEEDS
@@ -43,15 +44,23 @@ class Coercion:
         names = [name for name in raw.columns if name not in (UNIT, ROW, CAUSE)]
         if nested := [name for name in names if raw[name].dtype.is_nested()]:
             raise self._error(raw[UNIT][0], f"{nested[0]} holds lists. Give it plain values.")
+        if CAUSE in raw:
+            # The fields of a misshapen row may have shifted. A shifted id only matches nothing.
+            others = [name for name in names if types.get(name) is not Type.ID]
+            raw = raw.with_columns(pl.when(pl.col(CAUSE).is_null()).then(pl.col(others)))
         times = self._dates.parse(raw, [name for name in names if types.get(name) in DATED])
         typed = {n: times[n]["time"] if n in times else self._typed(raw, n) for n in names}
-        faults = [*_unreadable(raw, typed, types), *_incomplete(source.kind, typed)]
+        is_return = source.kind == "returns"
+        # A return needs its customer only for want of an order.
+        strict = {n: column for n, column in typed.items() if not is_return or n != "customer_id"}
+        faults = [*_unreadable(raw, strict, types), *_incomplete(source.kind, typed)]
         columns = {name: typed[name] for name in names if name not in times}
         for name, parsed in times.items():
             columns |= placed(name, types[name], parsed, raw[UNIT], source.timezone or shop, shop)
         if source.id_prefix and "order_id" in columns:
             columns["order_id"] = source.id_prefix + columns["order_id"]
-        return _split(raw, pl.DataFrame({"unit": raw[UNIT], **columns}), faults)
+        rows = pl.DataFrame({"unit": raw[UNIT], **columns})
+        return _split(raw, rows, faults, present(rows, *RETURN_CLUES) if is_return else [])
 
     def _typed(self, raw: pl.DataFrame, name: str) -> pl.Series:
         column = raw[name]
@@ -133,11 +142,12 @@ def _incomplete(kind: Kind, typed: Mapping[str, pl.Series]) -> list[Fault]:
     return faults
 
 
-def _split(raw: pl.DataFrame, rows: pl.DataFrame, faults: list[Fault]) -> Batch:
+def _split(raw: pl.DataFrame, rows: pl.DataFrame, faults: list[Fault], clues: list[str]) -> Batch:
     """A row is rejected for the first of its faults."""
     causes = [pl.when(applies).then(cause) for applies, cause in faults if applies.any()]
     if not causes:
         schema = {"unit": pl.UInt32, "row": pl.Int64, "cause": pl.String}
-        return Batch(rows, pl.DataFrame(schema=schema))
+        return Batch(rows, pl.DataFrame(schema=schema).hstack(rows.select(clues).clear()))
     judged = raw.select(unit=UNIT, row=pl.col(ROW).cast(pl.Int64), cause=pl.coalesce(causes))
-    return Batch(rows.filter(judged["cause"].is_null()), judged.drop_nulls("cause"))
+    rejected = judged.with_columns(rows[name] for name in clues).drop_nulls("cause")
+    return Batch(rows.filter(judged["cause"].is_null()), rejected)

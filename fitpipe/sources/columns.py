@@ -19,6 +19,8 @@ def _one_of(*names: str) -> Need:
 
 
 _LINE: Need = (("order_id", "line_id"), ("order_id", "sku"))
+# A garment that is brought to a store often comes without its order.
+_IN_STORE: Need = (("customer_id", "sku"),)
 _BROWSED: Need = tuple(
     (shopper, "product_id", "predicted_at", size)
     for shopper in ("customer_id", "session_id")
@@ -26,7 +28,7 @@ _BROWSED: Need = tuple(
 )
 NEEDS: dict[Kind, tuple[Need, ...]] = {
     "orders": (_LINE, _one_of("ordered_at")),
-    "returns": (_LINE, _one_of("returned_at")),
+    "returns": (_LINE + _IN_STORE, _one_of("returned_at")),
     "predictions": (
         _one_of("model"),
         _LINE + _BROWSED,
@@ -39,7 +41,7 @@ NEEDS: dict[Kind, tuple[Need, ...]] = {
 # A return that names no line is of the whole order.
 ROW_NEEDS: dict[Kind, tuple[Need, ...]] = {
     **NEEDS,
-    "returns": (_one_of("order_id"), _one_of("returned_at")),
+    "returns": (_one_of("order_id") + _IN_STORE, _one_of("returned_at")),
 }
 
 

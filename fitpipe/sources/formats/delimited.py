@@ -126,7 +126,7 @@ def _irregular(block: str, layout: Layout, row: int) -> tuple[pl.DataFrame, int]
             continue
         cause = None
         if len(cells) > usual or any(cell.strip() for cell in cells[width:]):
-            cause, cells = f"{len(cells)} fields, where the header has {width}", []
+            cause = f"{len(cells)} fields, where the header has {width}"
         cells += [""] * (width - len(cells))
         rows.append((number, *(cells[at] or None for at in layout.chosen.values()), cause))
     schema = {ROW: pl.get_index_type(), **dict.fromkeys((*layout.chosen, CAUSE), pl.String)}

@@ -67,7 +67,7 @@ class Export(BaseModel, frozen=True, extra="forbid"):
         rows = made.join(others, on=[UNIT, ROW], how="left")
         if CAUSE in raw:
             broken = raw.select(UNIT, ROW, CAUSE).drop_nulls(CAUSE)
-            rows = pl.concat([rows.filter(pl.col(CAUSE).is_null()), broken], how="diagonal")
+            rows = pl.concat([rows, broken.join(rows, on=[UNIT, ROW], how="anti")], how="diagonal")
         return rows.sort(UNIT, ROW, *made.drop(UNIT, ROW).columns)
 
     def _filled_down(self, raw: pl.DataFrame, headers: dict[str, str]) -> pl.DataFrame:

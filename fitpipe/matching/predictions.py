@@ -38,9 +38,10 @@ class Chosen:
     unmatched: pl.DataFrame  # model and rows: the line-keyed rows that found no line
 
 
-def choose(scope: Scope, month: int, lines: Lines) -> Chosen:
+def choose(scope: Scope, month: int, lines: Lines, model: str | None = None) -> Chosen:
     """Of several, the latest that is not after the order wins."""
     keyed = scope.read("predictions", month, without=["order_key"])
+    keyed = keyed.filter(model=model) if model and keyed.height else keyed
     rows, line = lines.match(keyed) if keyed.height else (np.empty(0, int), np.empty(0, int))
     outcomes = outcomes_of(keyed.height, rows, line, lines)
     strays = keyed.select(optional(keyed, "model", pl.String)).filter(outcomes == UNMATCHED)
@@ -55,6 +56,7 @@ def choose(scope: Scope, month: int, lines: Lines) -> Chosen:
     if "predicted_on" in found:
         found = found.with_columns(lead_time(found, lines.visible))
     found = stack([found, match_browsing(scope, month, lines.visible)])
+    found = found.filter(model=model) if model and found.height else found
     if found.is_empty():
         return Chosen(found, [], account(keyed, "predictions", outcomes), unmatched)
     names, places = encoded(found["model"])

@@ -5,7 +5,7 @@ from fitpipe.labels.comments import read_comments
 from fitpipe.labels.lines import Labelled, label_lines
 from fitpipe.labels.reasons import reason_codes
 from fitpipe.labels.rules import RULE, RULES, Rule
-from fitpipe.labels.sizes import compare_sizes, size_key
+from fitpipe.labels.sizes import compare_sizes, size_key, size_steps, sizes_far_apart
 from fitpipe.labels.version import rules_version
 from fitpipe.labels.windows import longest_wait
 
@@ -23,4 +23,6 @@ __all__ = [
     "reason_codes",
     "rules_version",
     "size_key",
+    "size_steps",
+    "sizes_far_apart",
 ]

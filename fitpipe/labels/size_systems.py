@@ -12,28 +12,38 @@ from functools import lru_cache
 Place = tuple[float, ...]
 Size = dict[str, Place]
 
-LONGEST = 48
+LONGEST = 64
 
 _NUMBER = r"(?:\d{1,3}(?:\.\d{1,2})?)"
-_REGIONS = "uk|us|eu|de|fr|it|es|au|nz|jp|cn|kr|br|mx|ru|ca"
+_REGIONS = "uk|us|eu|de|fr|it|es|au|nz|jp|cn|kr|br|mx|ru|ca|nl"
+_HEADINGS = "size|sz|grösse|groesse|gr|taille|talla|taglia|maat|int|intl|international"
+_ONE_SIZE = (
+    "one[ -]?size(?: fits all)?|os|o/s|osfa|free size|einheitsgrösse|tu|taille unique"
+    "|(?:talla |taglia )?[uú]nica|[eé][eé]n maat"
+)
+# Words beside a size that put it in another range, unlike a colour.
+_RANGES = (
+    r"\b(?:kid|child|youth|junior|toddler|bab|boy|girl|adult|men|women|ladies|plus|kind|herren"
+    r"|damen|enfant|homme|femme|niñ|hombre|mujer|bambin|uomo|donna|heren|dames)"
+)
 _SPELLINGS = (
     (r"(?<=\d),(?=\d\b)", "."),
     (r"(?<=\d) ?½|(?<=\d) 1/2\b", ".5"),
     (r"(?<=\d) ?⅓|(?<=\d) 1/3\b", ".33"),
     (r"(?<=\d) ?⅔|(?<=\d) 2/3\b", ".67"),
-    (r"\b(?:size|sz|grösse|groesse|gr|taille)(?![a-z])[.:]?", ""),
+    (rf"\b(?:{_HEADINGS})(?![a-z]) ?[.:=]? ?|^tg?\.? ?(?=\d)|^tg\.? (?=[a-z])", ""),
     (r"^ages? ?([\d /-]+)(?:y|years)?$", r"\1y"),
     (r"\bextra[ -]?", "x"),
-    (r"[ -]?(?:small|klein)\b|\bsml?\b", "s"),
-    (r"\b(?:medium|med|md|mittel)\b", "m"),
-    (r"[ -]?(?:large|gross)\b|\blr?g\b", "l"),
+    (r"[ -]?(?:small|klein|petit|pequeñ[oa]|chic[oa]|piccol[oa])\b|\bsml?\b", "s"),
+    (r"\b(?:medium|med|md|mittel|moyen|median[oa]|media|middel)\b", "m"),
+    (r"[ -]?(?:large|gross|grande?|groot)\b|\blr?g\b", "l"),
     (r"\beur\b", "eu"),
     (r"\busa\b", "us"),
     (r"\baus\b", "au"),
-    (r"(?<![a-z])(?:months?|mths?|mos?|monate?)\b", "m"),
-    (r"(?<![a-z])(?:years?|yrs?|jahre?)\b", "y"),
-    (r"\b(?:newborn|nb)\b", "0m"),
-    (r"[\u2010-\u2015]| to ", "-"),
+    (r"(?<![a-z])(?:months?|mths?|mos?|monate?|mois|mes|meses|mes[ei]|maand(?:en)?|mnd)\b", "m"),
+    (r"(?<![a-z])(?:years?|yrs?|jahre?|ans?|a[nñ]os?|ann[oi]|jaar|jr)\b", "y"),
+    (r"\b(?:newborn|nb|naissance|recién nacido|neonato)\b", "0m"),
+    (r"[\u2010-\u2015]| to |(?<=\d) (?:bis|à|a|tot) (?=\d)", "-"),
     (r"\u00d7", "x"),
     (r'["\u201d\u2033]', ""),
 )
@@ -64,7 +74,24 @@ def read_size(text: str) -> Size:
     if len(text) > LONGEST:
         return {}
     text = clean(text)
-    if re.fullmatch("one[ -]?size(?: fits all)?|os|o/s|osfa|einheitsgrösse", text):
+    return _read(text) or _read(_without_other_options(text))
+
+
+def _without_other_options(text: str) -> str:
+    """A variant's name without its colour or fabric: "XS/Navy", "Colour: Red, Size: M"."""
+    options = [option.strip() for option in re.split(r"[/|;]|,(?!\d)|(?<!\d) - | - (?!\d)", text)]
+    return "/".join(
+        option
+        for option in options
+        if not re.fullmatch(r"[^\d]{3,}", option)
+        or option in _CUTS
+        or re.search(_RANGES, option)
+        or _read(option)
+    )
+
+
+def _read(text: str) -> Size:
+    if re.fullmatch(_ONE_SIZE, text):
         return {"one size": (0,)}
     for pattern, spelling in _SPELLINGS:
         text = re.sub(pattern, spelling, text)

@@ -1,34 +1,48 @@
 """Compare sizes, and refuse to where that would be a guess."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Callable, Iterable
 
 import polars as pl
 
 from fitpipe.core.settings.labels import Labels
-from fitpipe.labels.size_systems import Size, clean, read_size
+from fitpipe.labels.size_gaps import Gap, gap_between, is_comparable
+from fitpipe.labels.size_systems import clean, read_size
 
-# Bare numbers this far apart, one at least twice the other, are in two systems: 10 and 38.
-OTHER_SYSTEM_GAP = 19
+MOST_STEPS = 100
 
 
 def size_key(sizes: pl.Series, settings: Labels) -> pl.Series:
     """Text that is equal for two spellings of one size, and has no other meaning."""
-    sizes = sizes.cast(pl.String)
-    distinct = sizes.unique().drop_nulls()
-    ladders = _Ladders(settings)
-    keys = pl.Series([ladders.key(size) for size in distinct], dtype=pl.String)
-    return sizes.replace_strict(distinct, keys, default=None, return_dtype=pl.String)
+    return _once_each(_Ladders(settings).key, pl.String(), sizes)
 
 
 def compare_sizes(first: pl.Series, second: pl.Series, settings: Labels) -> pl.Series:
     """-1 where the first size is smaller, 0 where they are one size, 1 where it is larger."""
-    pairs = pl.DataFrame({"first": first, "second": second}).cast(pl.Categorical)
-    a, b = (sizes.to_physical().cast(pl.UInt64) for sizes in pairs)
-    codes = a * 2**32 + b
-    distinct = pairs.with_columns(code=codes)[codes.arg_unique()].drop_nulls()
-    ladders = _Ladders(settings)
-    signs = pl.Series([ladders.compare(x, y) for x, y, _ in distinct.rows()], dtype=pl.Int8)
-    return codes.replace_strict(distinct["code"], signs, default=None, return_dtype=pl.Int8)
+    return _once_each(_Ladders(settings).compare, pl.Int8(), first, second)
+
+
+def size_steps(first: pl.Series, second: pl.Series, settings: Labels) -> pl.Series:
+    """How many sizes up the second is from the first: 2 from S to L, and -1 from 10 to 8."""
+    return _once_each(_Ladders(settings).steps, pl.Int8(), first, second)
+
+
+def sizes_far_apart(first: pl.Series, second: pl.Series, settings: Labels) -> pl.Series:
+    """Whether no one person would try both sizes. Null where they do not compare."""
+    return _once_each(_Ladders(settings).is_far, pl.Boolean(), first, second)
+
+
+def _once_each(
+    function: Callable[..., object], dtype: pl.DataType, *columns: pl.Series
+) -> pl.Series:
+    """The function's result for each row, computed once for each distinct row without a null."""
+    rows = pl.DataFrame({f"size_{n}": column for n, column in enumerate(columns)})
+    rows = rows.cast({pl.Null: pl.String})
+    distinct = rows.unique().drop_nulls()
+    results = [function(*sizes) for sizes in distinct.cast(pl.String).rows()]
+    known = distinct.with_columns(result=pl.Series(results, dtype=dtype))
+    joined = rows.join(known, on=rows.columns, how="left", maintain_order="left")
+    return joined["result"].alias(columns[0].name)
 
 
 class _Ladders:
@@ -51,12 +65,38 @@ class _Ladders:
         return self.first_spelling.get(key, key)
 
     def compare(self, first: str, second: str) -> int | None:
-        a, b = _key(first), _key(second)
-        if a == b:
+        if _key(first) == _key(second):
             return 0
-        if own := [(rank[a], rank[b]) for rank in self.ranks if a in rank and b in rank]:
-            return _sign(own)
-        return _compare_places(read_size(first), read_size(second))
+        if rungs := self._rungs(first, second):
+            return _sign(rungs)
+        a, b = read_size(first), read_size(second)
+        shared = a.keys() & b.keys()
+        if not shared or not all(is_comparable(name, a[name], b[name]) for name in shared):
+            return None
+        return _sign(pair for name in shared for pair in zip(a[name], b[name], strict=True))
+
+    def steps(self, first: str, second: str) -> int | None:
+        sign = self.compare(first, second)
+        if not sign:
+            return sign
+        # A change of cut alone, such as 38R to 38L, is one step.
+        steps = math.floor(self._gap(first, second).steps + 0.5)
+        return -sign * min(max(steps, 1), MOST_STEPS)
+
+    def is_far(self, first: str, second: str) -> bool | None:
+        sign = self.compare(first, second)
+        return None if sign is None else sign != 0 and self._gap(first, second).is_far
+
+    def _rungs(self, first: str, second: str) -> list[tuple[int, int]]:
+        a, b = _key(first), _key(second)
+        return [(rank[a], rank[b]) for rank in self.ranks if a in rank and b in rank]
+
+    def _gap(self, first: str, second: str) -> Gap:
+        """The narrowest gap on any ladder, or else in any system, that has both sizes."""
+        if rungs := self._rungs(first, second):
+            return min(Gap.of(abs(a - b)) for a, b in rungs)
+        a, b = read_size(first), read_size(second)
+        return min(gap_between(name, a[name], b[name]) for name in a.keys() & b.keys())
 
 
 def _key(text: str) -> str:
@@ -65,16 +105,6 @@ def _key(text: str) -> str:
         f"{system}={','.join(f'{measure:g}' for measure in place)}" for system, place in places
     )
     return ";".join(named) or clean(text).replace(" ", "")
-
-
-def _compare_places(first: Size, second: Size) -> int | None:
-    shared = first.keys() & second.keys()
-    for system in shared & {"number", "pair", "bra"}:
-        low, high = sorted((first[system][0], second[system][0]))
-        if high - low >= OTHER_SYSTEM_GAP and high >= 2 * low:
-            return None
-    measures = [pair for name in shared for pair in zip(first[name], second[name], strict=True)]
-    return _sign(measures) if measures else None
 
 
 def _sign(measures: Iterable[tuple[float, float]]) -> int | None:

@@ -11,7 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from fitpipe.labels.rules import RULES
-from fitpipe.report import figures, sentences
+from fitpipe.report import figures, label_summary, sentences
 from fitpipe.report.cards import cards
 from fitpipe.report.charts import recall_chart
 from fitpipe.report.comparison import compare

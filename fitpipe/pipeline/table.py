@@ -9,7 +9,7 @@ import polars as pl
 from fitpipe.core.errors import InputError
 from fitpipe.metrics.matrix import Matrices, matrices_of
 from fitpipe.sources.table import read_table
-from fitpipe.sources.values import category
+from fitpipe.sources.values import category, spelled_alike
 
 
 def matrix(
@@ -46,6 +46,7 @@ def matrix(
         table = read_table(data, names, numeric=weights, **reading)
     else:
         table = _from_frame(data, names, weights)
+    table = table.with_columns(spelled_alike(table[actual], table[predicted]))
     listed = None if classes is None else [_as_text(name) for name in classes]
     named = None if positive is None else _as_text(positive)
     return matrices_of(table, actual, predicted, splits, listed, named, weight, cluster)

@@ -21,6 +21,13 @@ Fault = tuple[pl.Series, pl.Expr]
 _SUM_TOLERANCE = 0.02  # three shares rounded to two places can be 0.015 out
 _MOST_DAYS = 3650
 _SIZES = ("size", "exchange_size", "recommended_size")
+_MONTH = (
+    "(jan|feb|f[eé]v|m[aä]r|mrz|a[pvb]r|ma[yig]|ju[nli]|a[uo][gû]|ago|sep|o[ck]t|nov|d[eéi][cz])"
+)
+_SIZE_AS_DATE = (
+    r"(?i)^(\d{4}-\d\d-\d\d|\d\d?[-/.]\d\d?[-/.]\d{4}\b)"
+    rf"|^\d\d?[-. ]+{_MONTH}\w?\.?(-\d+)?$|^{_MONTH}\w?[-. ]+\d\d?$"
+)
 _UNREADABLE = {
     Type.ID: "was rounded, as by a spreadsheet, and has lost digits",
     Type.FLAG: "is neither yes nor no",
@@ -81,10 +88,25 @@ class Coercion:
             case None if name in self._settings.band_edges():
                 return self._measure(column, raw[UNIT])
         if name in _SIZES:
-            return values.size(column)
+            return self._size(column, raw)
         if name == "comment":
             return values.distinctly(column, lambda text: text)
-        return values.category(column, values.whole if name == "reason" else lambda text: text)
+        return values.category(
+            column, values.whole if name.endswith("reason") else lambda text: text
+        )
+
+    def _size(self, column: pl.Series, raw: pl.DataFrame) -> pl.Series:
+        sizes = values.size(column)
+        is_date = values.distinctly(sizes, lambda size: size.str.contains(_SIZE_AS_DATE))
+        if is_date.any():
+            unit, row = raw.filter(is_date).select(UNIT, ROW).row(0)
+            raise self._error(
+                unit,
+                f'row {row}: {column.name} is the date "{sizes.filter(is_date)[0]:.10}". A '
+                "spreadsheet such as Excel turns a size like 8-10 into a date. Export the file "
+                "again and use it unopened, or import that column as text.",
+            )
+        return sizes
 
     def _measure(self, column: pl.Series, unit: pl.Series) -> pl.Series:
         """A stray word is null. Three or more in a file, and fewer numbers, are a mistake."""
@@ -122,7 +144,8 @@ def _unreadable(
     for name, column in typed.items():
         if types.get(name) in _UNREADABLE and column.null_count() > raw[name].null_count():
             is_unread = values.is_given(values.where(column.is_null(), raw[name]))
-            faults.append((is_unread, pl.lit(f"{name} {_UNREADABLE[types[name]]}")))
+            hint = ", nor a known status" if name == "cancelled" else ""
+            faults.append((is_unread, pl.lit(f"{name} {_UNREADABLE[types[name]]}{hint}")))
     return faults
 
 

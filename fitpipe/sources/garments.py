@@ -21,12 +21,33 @@ NAMES: dict[Kind, tuple[str, ...]] = {
 _LONGEST_NAME = 500
 _BETWEEN_OPTIONS = re.compile(r" / | \| |, |; | - ")
 _OPTION_NAME = re.compile(r"^\w+ ?: ?")
+# An option that may be a range, as "3 - 6 Months" is. The match ends where the second end starts.
+_RANGE = re.compile(
+    r"(?:(?<=[-/|,;:] )|(?<=\())(\w+(?: \w+)?) - (?=(\w+(?: \w+)?)(?:$| [-/|] |[,;)]))"
+)
+_TIE = "\0"  # stands for the dash in a range while a name is split
+_WIDEST_RANGE = 8
+
+
+def _tied(text: str) -> str:
+    def tie(found: re.Match[str]) -> str:
+        size = read_size(f"{found[1]} - {found[2]}")
+        is_range = size and read_size(found[1]) and read_size(found[2])
+        # "501 - 32" is a style and its size.
+        if not is_range or (
+            "pair" in size and not 0 < size["pair"][1] - size["pair"][0] <= _WIDEST_RANGE
+        ):
+            return found[0]
+        return found[1] + _TIE
+
+    return _RANGE.sub(tie, text)
 
 
 def size_in(variant: str) -> str | None:
     """The one option that is a size, or two that are a waist and a length."""
-    options = (_OPTION_NAME.sub("", part.strip()) for part in _BETWEEN_OPTIONS.split(variant))
-    sizes = [option for option in options if read_size(option)]
+    parts = _BETWEEN_OPTIONS.split(_tied(f" / {variant}"))
+    options = (_OPTION_NAME.sub("", part.strip()).replace(_TIE, " - ") for part in parts)
+    sizes = [option for option in options if option and read_size(option)]
     if len(sizes) == 2 and "pair" in read_size("/".join(sizes)):
         return "/".join(sizes)
     return sizes[0] if len(sizes) == 1 else None
@@ -35,11 +56,11 @@ def size_in(variant: str) -> str | None:
 def split_name(name: str) -> tuple[str, str | None]:
     """The product and size in "Tee - M / Black", "Tee (Black, M)" or "Tee, Black, M"."""
     for opening in (" - ", " (", ", "):
-        product, found, variant = name.rpartition(opening)
+        product, found, variant = _tied(name).rpartition(opening)
         if opening == " (" and not variant.endswith(")"):
             continue
         if found and (size := size_in(variant.removesuffix(")") if opening == " (" else variant)):
-            return product, size
+            return product.replace(_TIE, " - "), size
     return name, None
 
 

@@ -8,11 +8,14 @@ import polars as pl
 from fitpipe.core.errors import InputError
 from fitpipe.core.inputs import COLUMNS, DESCRIBES_LINES, Type
 from fitpipe.core.settings import Settings, Source
+from fitpipe.core.settings.presets import Export
 from fitpipe.core.settings.sources import BACKFILL_FILE
-from fitpipe.sources import columns, garments, values
-from fitpipe.sources.presets import Export, preset
-from fitpipe.sources.reading import CAUSE, ROW, UNIT, key
+from fitpipe.sources import columns, garments, layouts, statuses, values
+from fitpipe.sources.presets import lacking, queries
+from fitpipe.sources.reading import CAUSE, ROW, UNIT, Options, key
 
+# Columns that say how to read a row, and go no further.
+_SIGNS = {"orders": ("status", layouts.PARENT), "returns": ("status",)}
 _INSTEAD = {
     "line_id": "A sku will do in place of line_id.",
     "predicted": "A recommended_size, or the three probabilities, will do in place of predicted.",
@@ -23,11 +26,11 @@ class Mapping:
     """`values` win over `columns`, those over the preset, and that over a header's own name."""
 
     def __init__(self, source: Source, settings: Settings) -> None:
-        self._source, self._preset = source, preset(source.preset)
-        self.exports = self._preset.exports(source.kind)
+        self._source, self.exports = source, source.preset.exports(source.kind)
+        self.options = Options(source.encoding, source.sheet, f"[sources.{source.kind}]")
         extra = settings.extra_columns() if source.kind in DESCRIBES_LINES else []
         self._used = list(dict.fromkeys([*COLUMNS[source.kind], *extra]))
-        names = garments.NAMES.get(source.kind, ())
+        names = (*garments.NAMES.get(source.kind, ()), *_SIGNS.get(source.kind, ()))
         self._known = [*self._used, *(name for name in names if name not in self._used)]
         # A header that happens to be called "Variant" may mean anything, so those must be named.
         self._headers = {
@@ -35,7 +38,7 @@ class Mapping:
             for name in self._known
             if name not in source.values and (name in self._used or name in source.columns)
         }
-        needs = (header for export in self.exports for header in export.needs)
+        needs = (header for export in self.exports for header in export.needs + export.reads)
         self.keys = frozenset(map(key, (*self._headers.values(), *needs)))
         types = COLUMNS[source.kind]
         self.few = {n for n in self._used if types.get(n, Type.TEXT) in (Type.TEXT, Type.CLASS)} - {
@@ -57,38 +60,50 @@ class Mapping:
             problem = f'no column "{source.columns[absent[0]]}", which is named for {absent[0]}'
             raise self._lacking(file, problem, headers, absent)
         if self.exports:
-            return chosen | columns.match(headers, self._export(file, headers).wanted(), file)
+            return chosen | columns.match(
+                headers, queries.wanted(self._export(file, headers)), file
+            )
         if missing := columns.lacking(source.kind, {*chosen, *source.values} if chosen else ()):
             raise self._lacking(file, f"no column for {', '.join(missing)}", headers, missing)
-        return chosen
+        return statuses.find(source.kind, headers) | layouts.find(source.kind, headers) | chosen
 
     def apply(self, raw: pl.DataFrame) -> pl.DataFrame:
         """Raw rows under the input columns' names, still untyped."""
         source = self._source
         raw = values.plain(raw)
         for export in self.exports:
-            if export.is_in(raw):
-                raw = self._filled(export.apply(raw, self._headers, set(source.columns)))
+            if queries.is_in(export, raw):
+                made = queries.apply(export, raw, self._headers, set(source.columns))
+                raw = self._filled(export, made)
                 break
+        raw = statuses.flagged(raw, source.kind, source.preset.statuses)
         raw = raw.with_columns(**{name: pl.lit(value) for name, value in source.values.items()})
-        raw = garments.described(self._preset.translated(raw), source)
+        if (codes := source.preset.reasons) and "reason" in raw:
+            words = values.distinctly(raw["reason"], lambda code: values.whole(code).replace(codes))
+            raw = raw.with_columns(words)
+        raw = layouts.merged(garments.described(raw, source))
         return raw.select(name for name in (UNIT, ROW, CAUSE, *self._used) if name in raw)
 
-    def _filled(self, rows: pl.DataFrame) -> pl.DataFrame:
+    def _filled(self, export: Export, rows: pl.DataFrame) -> pl.DataFrame:
         """Without the optional columns that this export turns out not to have."""
+        if missing := columns.lacking(export.kind, {*rows.columns, *self._source.values}):
+            raise InputError(
+                f"{self._source.preset.name}: the query for the {export.title} gives no "
+                f"{', '.join(missing)}. Select it there, or name it in the source's `columns`."
+            )
         needed = {n for need in columns.NEEDS[self._source.kind] for option in need for n in option}
         return rows.select(c for c in rows if c.count() or c.name in (UNIT, ROW, *needed))
 
     def _export(self, file: str, headers: Sequence[str]) -> Export:
         for export in self.exports:
-            if not export.lacks(headers):
+            if not lacking(export, headers):
                 return export
         nearest = min(
-            self.exports, key=lambda export: len(export.lacks(headers)) / len(export.needs)
+            self.exports, key=lambda export: len(lacking(export, headers)) / len(export.needs)
         )
         raise InputError(
-            f'{file}: preset = "{self._source.preset}" does not know this file. '
-            f"For the {nearest.title} it lacks {', '.join(nearest.lacks(headers))}. "
+            f'{file}: preset = "{self._source.preset.name}" does not know this file. '
+            f"For the {nearest.title} it lacks {', '.join(lacking(nearest, headers))}. "
             f"Found: {columns.listing(headers, self.keys)}.\n"
             "Export it again with those columns, or remove the preset and name its `columns`."
         )

@@ -9,10 +9,10 @@ import polars as pl
 from fitpipe.core.frames import stack
 from fitpipe.core.inputs import Batch, Unit
 from fitpipe.core.settings import Settings, Source
-from fitpipe.sources import formats
+from fitpipe.sources import formats, layouts
 from fitpipe.sources.coerce import Coercion
 from fitpipe.sources.mapping import Mapping
-from fitpipe.sources.reading import BATCH_ROWS, ROW, UNIT, Choose, Options, Reading
+from fitpipe.sources.reading import BATCH_ROWS, ROW, UNIT, Choose, Reading
 from fitpipe.sources.units import reaching
 from fitpipe.store.files import locate
 
@@ -39,11 +39,11 @@ def _raw_frames(
     if source.path is None:
         frames = _database_frames(source, unit, choose, settings)
     else:
-        options = Options(source.encoding, source.sheet, f"[sources.{source.kind}]")
         location = locate(settings.folder, unit.name)
         frames = _file_frames(
-            Reading(location, unit.name, options, mapping.keys, choose, mapping.few)
+            Reading(location, unit.name, mapping.options, mapping.keys, choose, mapping.few)
         )
+        frames = frames if mapping.exports else layouts.whole_orders(frames, source.kind)
     # A preset relates a row to its order's other rows, wherever in the unit they are.
     return iter([stack(frames)]) if mapping.exports else frames
 

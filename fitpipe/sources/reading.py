@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import lru_cache
 
 from fitpipe.core.errors import InputError
@@ -14,6 +14,7 @@ MAX_TITLE_ROWS = 50
 
 # Columns that travel with raw rows, named so that no column of the user's can clash.
 UNIT, ROW, CAUSE = ":unit", ":row", ":cause"
+STATUS = ":status:"  # with a number, since a file may have several
 
 # Given a file's headers, the position of each column to read, by the name it is to have.
 Choose = Callable[[Sequence[str]], dict[str, int]]
@@ -32,6 +33,7 @@ class Options:
     encoding: str | None = None
     sheet: str | None = None
     section: str | None = None  # of fitpipe.toml, or None on the command line
+    reported: set[str] = field(default_factory=set)  # code pages, so that many files warn once
 
     def remedy(self, setting: str, example: str) -> str:
         """How the user gives a choice."""
@@ -51,6 +53,7 @@ class Reading:
     choose: Choose
     few: Collection[str] = ()  # the columns that have few distinct values
     separator: str | None = None  # known once delimited text is being read
+    code_page: str | None = None  # the one assumed, for text that is not Unicode
 
     def error(self, problem: str) -> InputError:
         return InputError(f"{self.name}: {problem}")

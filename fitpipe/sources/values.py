@@ -138,6 +138,18 @@ def flag(values: pl.Series) -> pl.Series:
     return values if values.dtype == pl.Boolean else distinctly(values, read)
 
 
+def spelled_alike(actual: pl.Series, predicted: pl.Series) -> pl.Series:
+    """`predicted` in the words of `actual`, where one has True and False and the other 1 and 0."""
+    words = [column.unique().drop_nulls().cast(pl.String) for column in (actual, predicted)]
+    if not all(one.str.contains(r"^(?i:true|false|yes|no|1|0)$").all() for one in words):
+        return predicted
+    own = dict(zip(flag(words[0]), words[0], strict=True))
+    if len(own) < len(words[0]):
+        return predicted
+    respelled = {w: own.get(truth, w) for w, truth in zip(words[1], flag(words[1]), strict=True)}
+    return predicted.cast(pl.String).replace(respelled).cast(predicted.dtype)
+
+
 def fit_class(values: pl.Series) -> pl.Series:
     return distinctly(values, class_of)
 

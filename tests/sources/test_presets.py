@@ -192,12 +192,14 @@ def test_loop_takes_the_reason_that_has_a_direction(tmp_path):
 
 def test_the_presets_fit_the_documented_formats(shared_data):
     formats = shared_data / "formats"
-    exports = [*presets.preset("amazon").export, presets.preset("shopify").export[0]]
+    known = presets.available(formats)
+    exports = [*known["amazon"].export, known["shopify"].export[0]]
     files = [*sorted(formats.glob("amazon/*header*")), formats / "shopify/orders_export_header.csv"]
     for export, file in zip(exports, files, strict=True):
-        assert export.describes(re.split("[\t,]", file.read_text().strip()))
+        found = presets.recognise(formats, re.split("[\t,]", file.read_text().strip()))
+        assert [title for _, _, title in found] == [export.title]
     codes = pl.read_csv(formats / "zalando/reason_codes.csv", infer_schema=False)
-    assert presets.preset("zalando").reasons == dict(codes.rows())
+    assert known["zalando"].reasons == dict(codes.rows())
     rows = read(formats / "loop/return_shape_anonymised.json", "returns", preset="loop").rows
     assert rows.select("order_id", "line_id", "reason").rows() == [("21", "2001", "too small")] * 2
 

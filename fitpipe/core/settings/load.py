@@ -33,7 +33,7 @@ def validate(given: dict[str, Any], folder: Path, origin: str = "settings") -> S
     if "folder" in given:
         raise InputError(f"{origin}: folder: unknown key. Remove it, or check its spelling.")
     try:
-        return Settings.model_validate({**given, "folder": folder})
+        return Settings.model_validate({**given, "folder": folder}, context={"folder": folder})
     except ValidationError as error:
         problems = dict.fromkeys(_describe(problem) for problem in error.errors())
         raise InputError("\n".join(f"{origin}: {problem}." for problem in problems)) from None

@@ -1,12 +1,14 @@
 """The `[sources]` section."""
 
 import re
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from fitpipe.core.inputs import Kind
 from fitpipe.core.settings.base import OneOrMore, Section, Zone, as_list
+from fitpipe.core.settings.presets import Preset, load_preset
 
 # The names of fitpipe's own sources: a backfill's file, and the start of a stored backfill's.
 BACKFILL_FILE, BACKFILL_PREFIX = "backfill", "backfill-"
@@ -36,7 +38,7 @@ class Source(Section):
     connection: str | None = None  # an Airflow connection's id, in place of uri
     table: str | None = None
     query: str | None = None
-    preset: Literal["shopify", "amazon", "loop", "zalando"] | None = None
+    preset: Preset = Preset()
     columns: dict[str, str] = {}
     values: dict[str, str | bool | int | float] = {}
     id_prefix: str = ""
@@ -74,18 +76,23 @@ class Sources(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _name_each(cls, given: Any) -> Any:
+    def _name_each(cls, given: Any, info: ValidationInfo) -> Any:
         def named(kind: str, position: int, source: Any) -> Any:
             name = kind if position == 1 else f"{kind}_{position}"
-            is_table = isinstance(source, dict)
-            return {"name": name, **implied, **source, "kind": kind} if is_table else source
+            if not isinstance(source, dict):
+                return source
+            return {"name": name, **implied, **source, "kind": kind, "preset": preset(source)}
+
+        def preset(source: dict[str, Any]) -> Preset:
+            name, folder = source.get("preset"), (info.context or {}).get("folder", Path())
+            return Preset() if name is None else load_preset(name, folder)
 
         if not isinstance(given, dict):
             return given
         every = [source for sources in given.values() for source in as_list(sources)]
-        presets = [source.get("preset") for source in every if isinstance(source, dict)]
+        presets = [preset(source) for source in every if isinstance(source, dict)]
         implied = {
-            "shopify_ids": "shopify" in presets or "loop" in presets,
+            "shopify_ids": any(preset.shopify_ids for preset in presets),
             "product_from_name": not given.get("products"),
         }
         return {

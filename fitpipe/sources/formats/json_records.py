@@ -7,6 +7,7 @@ from typing import Any, TextIO
 import polars as pl
 
 from fitpipe.core.database import query
+from fitpipe.core.errors import InputError
 from fitpipe.sources.formats.text import opened, read_block
 from fitpipe.sources.reading import CAUSE, MAX_FIELD_BYTES, ROW, Reading, key
 
@@ -14,17 +15,33 @@ MAX_DOCUMENT_CHARACTERS = 200_000_000
 
 
 def frames(reading: Reading) -> Iterator[pl.DataFrame]:
-    row = 1
     pointers: dict[str, str] = {}
+    for lines in _lines(reading):
+        pointers |= _pointers(lines)
+        try:
+            chosen = reading.choose(list(pointers))
+        except InputError:
+            # Where records are of several kinds, a field may first appear far down the file.
+            for others in _lines(reading):
+                pointers |= _pointers(others)
+            chosen = reading.choose(list(pointers))
+        yield _extracted(lines, list(pointers.values()), chosen)
+
+
+def _pointers(lines: pl.DataFrame) -> dict[str, str]:
+    (structure,) = query("sources/json_structure", lines=lines).row(0)
+    return _fields(json.loads(structure or "{}"))
+
+
+def _lines(reading: Reading) -> Iterator[pl.DataFrame]:
+    row = 1
     with opened(reading) as text:
         for block in _blocks(text, reading):
             lines = pl.DataFrame({"line": block}, {"line": pl.String}).with_row_index("row", row)
             lines = lines.filter(pl.col("line").str.contains(r"\S"))
             row += len(block)
             if lines.height:
-                (structure,) = query("sources/json_structure", lines=lines).row(0)
-                pointers |= _fields(json.loads(structure or "{}"))
-                yield _extracted(lines, pointers, reading)
+                yield lines
 
 
 def _blocks(text: TextIO, reading: Reading) -> Iterator[list[str]]:
@@ -94,10 +111,8 @@ def _fields(structure: dict[str, Any], name: str = "", pointer: str = "") -> dic
     return fields
 
 
-def _extracted(lines: pl.DataFrame, pointers: dict[str, str], reading: Reading) -> pl.DataFrame:
-    chosen = reading.choose(list(pointers))
-    every = list(pointers.values())
-    paths = [every[position] for position in chosen.values()]
+def _extracted(lines: pl.DataFrame, pointers: list[str], chosen: dict[str, int]) -> pl.DataFrame:
+    paths = [pointers[position] for position in chosen.values()]
     found = query("sources/json_fields", {"paths": paths}, lines=lines)
     fields = pl.col("fields")
     frame = found.select(

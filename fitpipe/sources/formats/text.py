@@ -12,7 +12,7 @@ from fitpipe.sources.reading import Reading
 BLOCK = 16_000_000
 MAX_LINE_CHARACTERS = 16_000_000
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252")
 
 
 @contextmanager
@@ -24,6 +24,8 @@ def opened(reading: Reading) -> Iterator[TextIO]:
         stream: Any = gzip.GzipFile(fileobj=file) if zipped else file
         try:
             encoding = reading.options.encoding or _encoding(stream.read(BLOCK))
+            if not reading.options.encoding and not (encoding or "utf").lower().startswith("utf"):
+                reading.code_page = encoding
             stream.seek(0)
             with _decoding(stream, encoding, reading) as text:
                 yield text
@@ -49,7 +51,7 @@ def _encoding(start: bytes) -> str | None:
 
     # Among all the world's encodings, a few accents in a table of ids are often taken for Thai.
     found = chardet.detect(start, max_bytes=BLOCK, include_encodings=_ENCODINGS)
-    return found["encoding"]
+    return "utf-8" if found["encoding"] == "ascii" else found["encoding"]
 
 
 @contextmanager

@@ -46,9 +46,11 @@ def recognise(folder: Path, name: str) -> list[Found]:
         sheets = formats.sheets(_reading(folder, name, None, []))
         for sheet in sheets if len(sheets) > 1 else [None]:
             headers = _headers(folder, name, sheet)
-            found += _of_platform(name, sheet, headers) or _plain(name, sheet, headers)
+            found += _of_platform(folder, name, sheet, headers) or _plain(
+                folder, name, sheet, headers
+            )
     if not found:
-        listed = shorten(columns.listing(headers, _keys()), 150)
+        listed = shorten(columns.listing(headers, _keys(folder)), 150)
         raise InputError(f"{name}: not recognised. Found: {listed}.")
     return found
 
@@ -59,10 +61,10 @@ def _words() -> dict[str, Any]:
 
 
 @cache
-def _keys() -> frozenset[str]:
+def _keys(folder: Path) -> frozenset[str]:
     own = (name for kind in COLUMNS.values() for name in kind)
     others = (name for names in _words()["columns"].values() for name in names)
-    exports = (export for name in presets.names() for export in presets.preset(name).export)
+    exports = (export for preset in presets.available(folder).values() for export in preset.export)
     return frozenset(map(key, (*own, *others, *(h for export in exports for h in export.needs))))
 
 
@@ -72,7 +74,7 @@ def _reading(folder: Path, name: str, sheet: str | None, headers: list[str]) -> 
         raise _HeadersSeen
 
     options = Options(sheet=sheet, section="its source")
-    return Reading(folder / name, name, options, _keys(), note_and_stop)
+    return Reading(folder / name, name, options, _keys(folder), note_and_stop)
 
 
 class _HeadersSeen(Exception):
@@ -86,16 +88,14 @@ def _headers(folder: Path, name: str, sheet: str | None) -> list[str]:
     return headers
 
 
-def _of_platform(name: str, sheet: str | None, headers: list[str]) -> list[Found]:
+def _of_platform(folder: Path, name: str, sheet: str | None, headers: list[str]) -> list[Found]:
     return [
-        Found(export.kind, name, export.title, sheet, platform)
-        for platform in presets.names()
-        for export in presets.preset(platform).export
-        if export.describes(headers)
+        Found(kind, name, title, sheet, preset)
+        for preset, kind, title in presets.recognise(folder, headers)
     ]
 
 
-def _plain(name: str, sheet: str | None, headers: list[str]) -> list[Found]:
+def _plain(folder: Path, name: str, sheet: str | None, headers: list[str]) -> list[Found]:
     hint = _hint(sheet or "", *reversed(Path(name).parts))
     guesses = {kind: _guess(kind, headers, kind == hint) for kind in get_args(Kind)}
 
@@ -118,8 +118,8 @@ def _plain(name: str, sheet: str | None, headers: list[str]) -> list[Found]:
     }
     if kind == "predictions" and "model" not in guess:
         found.values["model"] = Path(name).name.partition(".")[0]
-    if kind == "returns" and "zalando" in name.lower():
-        found.preset, found.title = "zalando", "returns with Zalando's reason codes"
+    if named := presets.named_in(folder, name, kind):
+        found.preset, found.title = named
     if unused := [header for header in headers if header.strip() and header not in guess.values()]:
         found.notes.append(f"{name}: columns not mapped: {', '.join(unused)}.")
     return [found]

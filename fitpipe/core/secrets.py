@@ -27,8 +27,30 @@ def use_connections(lookup: Callable[[str], str] | None) -> None:
 
 def resolve(uri: str | None, connection: str | None, where: str) -> str:
     """The URI to connect to. `where` names the settings that gave it."""
-    if connection is None:
-        return expand(uri or "", where)
+    found = expand(uri or "", where) if connection is None else _look_up(connection, where)
+    if _is_ambiguous(found):
+        raise InputError(
+            f"{where}: the URI has an @ that may be part of a password, and the driver would "
+            "send the rest of it out as a host name. Within a name or password, write @ as %40 "
+            "and / as %2F; or write user:${VARIABLE}@host, where the variable may hold anything."
+        )
+    return found
+
+
+def _is_ambiguous(uri: str) -> bool:
+    """An @ may end the credentials, once, or stand in the value of a parameter after the path."""
+    authority, _, rest = uri.partition("://")[2].partition("/")
+    path, _, query = rest.partition("?")
+    credentials = authority.rpartition("@")[0]
+    names = (parameter.partition("=")[0] for parameter in query.split("&"))
+    # Without an authority it names a file or a socket.
+    return bool(authority) and (
+        any("@" in part for part in (credentials, path, *names))
+        or bool(re.match(r"[^:]*(:\d+)?\?\w+=", credentials))
+    )
+
+
+def _look_up(connection: str, where: str) -> str:
     if _lookup:
         return _lookup(connection)
     variable = f"AIRFLOW_CONN_{connection.upper()}"

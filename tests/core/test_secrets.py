@@ -45,3 +45,30 @@ def test_settings_are_never_written_out_with_a_password(tmp_path):
     sources = {kind: {"uri": uri, "table": kind} for kind in ("orders", "returns", "predictions")}
     settings = validate({"sources": sources, "publish": {"postgres": {"uri": uri}}}, tmp_path)
     assert "hunter2" not in f"{settings!r} {settings} {settings.model_dump_json()}"
+
+
+AMBIGUOUS = {
+    "an @ in the password": "me:p@hunter2@db/x",
+    "an @ in the user": "me@corp:hunter2@db/x",
+    "an @ and then a slash": "me:p@hunter2/y@db/x",
+    "an @, a slash and a question mark": "me:p@hunter2/y?z@db/x",
+    "a slash": "me:12/hunter2@db/x",
+    "a parameter where there is no path": "db:5432?password=p@hunter2",
+}
+CLEAR = ("me:p%40s@db/x", "me:p?s=#@db/x", "db:5432/x?user=me@corp", "/a@b.db", "[::1]:5432/x")
+
+
+@pytest.mark.parametrize("address", AMBIGUOUS.values(), ids=AMBIGUOUS)
+def test_a_password_that_would_be_taken_for_a_host_is_refused(address, monkeypatch):
+    uri = f"postgresql://{address}"
+    monkeypatch.setattr(secrets, "_lookup", None)
+    monkeypatch.setenv("AIRFLOW_CONN_BI", uri)
+    for given in ((uri, None), ("${AIRFLOW_CONN_BI}", None), (None, "bi")):
+        with pytest.raises(InputError, match="%40") as refusal:
+            secrets.resolve(*given, "here")
+        assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize("address", CLEAR)
+def test_an_address_with_one_reading_is_left_as_it_is(address):
+    assert secrets.resolve(f"any://{address}", None, "here") == f"any://{address}"

@@ -132,6 +132,76 @@ def loop(file, returns):
     file.write_text(json.dumps({"returns": records, "nextPageUrl": None}, indent=1))
 
 
+def woocommerce(folder, orders, returns):
+    def item(line):
+        size = {"key": "pa_size", "value": "a-slug", "display_value": line["size"]}
+        ids = {"id": line["line_id"], "product_id": line["product_id"], "sku": line["sku"]}
+        return ids | {"name": "Style", "meta_data": [{"key": "_stock", "value": {"a": 1}}, size]}
+
+    def refund(number, back):
+        of_line = [{"key": "_refunded_item_id", "value": back["line_id"]}]
+        return {
+            "id": number,
+            "parent_id": back["order_id"],
+            "date_created_gmt": f"{back['returned_at']:%Y-%m-%dT%H:%M:%S}",
+            "amount": "9.00",
+            "reason": back["comment"] or "",
+            "line_items": [{"id": number, "sku": "", "quantity": -1, "meta_data": of_line}],
+        }
+
+    sold = [
+        {
+            "id": order,
+            "status": "completed",
+            "customer_id": 0,
+            "date_created_gmt": f"{lines['ordered_at'][0]:%Y-%m-%dT%H:%M:%S}",
+            "line_items": [item(line) for line in lines.iter_rows(named=True)],
+        }
+        for (order,), lines in orders.group_by("order_id", maintain_order=True)
+    ]
+    refunds = [refund(*numbered) for numbered in enumerate(returns.iter_rows(named=True))]
+    (folder / "a.json").write_text(json.dumps(sold[:100]) + json.dumps(sold[100:]))
+    (folder / "b.json").write_text(json.dumps(refunds))
+
+
+def magento(folder, orders, returns):
+    parents = {line: 2 * number for number, line in enumerate(orders["line_id"])}
+
+    def items(line):
+        at = parents[line["line_id"]]
+        both = {"sku": line["sku"], "qty_ordered": 1, "qty_canceled": 0, "qty_refunded": 0}
+        parent = {"item_id": at, "product_type": "configurable", "product_id": line["product_id"]}
+        child = {"item_id": at + 1, "parent_item_id": at, "product_type": "simple"}
+        yield both | parent | {"name": "V-Tee", "qty_shipped": 1}
+        yield both | child | {"name": f"V-Tee-{line['size']}-Black", "product_id": line["sku"]}
+
+    def memo(number, back):
+        at = parents[back["line_id"]]
+        return {
+            "entity_id": number,
+            "order_id": back["order_id"],
+            "state": 2,
+            "adjustment": 0,
+            "created_at": f"{back['returned_at']:%Y-%m-%d %H:%M:%S}",
+            "items": [{"order_item_id": n, "sku": back["sku"], "qty": 1} for n in (at, at + 1)],
+            "comments": [{"comment": back["comment"]}] if back["comment"] else [],
+        }
+
+    sold = [
+        {
+            "entity_id": order,
+            "state": "complete",
+            "status": "complete",
+            "created_at": f"{lines['ordered_at'][0]:%Y-%m-%d %H:%M:%S}",
+            "items": [item for line in lines.iter_rows(named=True) for item in items(line)],
+        }
+        for (order,), lines in orders.group_by("order_id", maintain_order=True)
+    ]
+    memos = [memo(*numbered) for numbered in enumerate(returns.iter_rows(named=True))]
+    for name, listed in {"a.json": sold, "b.json": memos}.items():
+        (folder / name).write_text(json.dumps({"items": listed, "total_count": len(listed)}))
+
+
 def _report(file, rows, columns):
     text = rows.select(**columns).write_csv(separator="\t", quote_style="never")
     file.write_bytes(text.encode("cp1252"))

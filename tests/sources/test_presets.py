@@ -1,19 +1,17 @@
 import json
 import re
-import tomllib
 from datetime import date
-from pathlib import Path
 
-import duckdb
 import polars as pl
 import pytest
 
 from fitpipe.core.errors import InputError
 from fitpipe.core.settings import validate
 from fitpipe.sources import list_units, presets, read_units
+from fitpipe.sources.formats import text
 from fitpipe.sources.garments import size_in, split_name
 from tests.sources.platforms import gid, write_lines
-from tests.sources.reading import configured, read, written
+from tests.sources.reading import read, written
 
 FLAGS = ("shipped", "cancelled", "replacement", "gift_card")
 
@@ -28,6 +26,11 @@ NAMES = {
     "Tee - Size: S/M": ("Tee", "S/M"),
     "Wrap dress (Navy, X-Large)": ("Wrap dress", "X-Large"),
     "Wrap dress, Navy, 12": ("Wrap dress, Navy", "12"),
+    "Romper - 3 - 6 Months / Sage": ("Romper", "3 - 6 Months"),
+    "Romper - Sage - 0 - 3M": ("Romper - Sage", "0 - 3M"),
+    "Skirt (Red, 8 - 10)": ("Skirt", "8 - 10"),
+    "Jeans - 501 - 32": ("Jeans - 501", "32"),
+    "Air 9 - 10": ("Air 9", "10"),
     "Scarf - Red": ("Scarf - Red", None),
     "Levi's 501": ("Levi's 501", None),
 }
@@ -204,51 +207,97 @@ def test_the_presets_fit_the_documented_formats(shared_data):
     assert rows.select("order_id", "line_id", "reason").rows() == [("21", "2001", "too small")] * 2
 
 
-FIVETRAN = """
-create table "order" as select 1 id, timestamp '2026-01-01 10:00' created_at, 7 customer_id,
-    'web' source_name, null::timestamp cancelled_at, false test, false _fivetran_deleted;
-create table order_line as select 11 id, 1 order_id, 'A' sku, 5 product_id, 'Red / M' variant_title,
-    'Acme' vendor, false is_gift_card, 0 unfulfilled_quantity, 1 quantity;
-create table "return" as select unnest([21, 22]) id, 1 order_id,
-    unnest(['closed', 'declined']) status, timestamp '2026-03-01 10:00' _fivetran_synced;
-create table return_line_item as select unnest([21, 22]) return_id, 11 order_line_id,
-    'Too tight' customer_note, null::varchar return_reason_note;
-create table refund as select 21 return_id,
-    unnest([timestamp '2026-01-20 10:00', timestamp '2026-01-25 10:00']) created_at;
-"""
+def test_a_shopify_line_that_was_sent_and_refunded_came_back(tmp_path):
+    def line(number, left, removed=0):
+        units = {"quantity": 1, "currentQuantity": left, "nonFulfillableQuantity": removed}
+        return {"id": gid("LineItem", number), "__parentId": gid("Order", 1), **units}
+
+    order = {"id": gid("Order", 1), "createdAt": "2026-01-01", "fulfillments": []}
+    request = {"id": gid("Return", 1), "createdAt": "2026-01-08", "__parentId": order["id"]}
+    records = [
+        order | {"refunds": [{"createdAt": "2026-01-09T10:00:00Z"}]},
+        *(line(1, left=1), line(2, left=0), line(3, left=0, removed=1), line(4, left=0, removed=1)),
+        request,
+        {"fulfillmentLineItem": {"lineItem": line(4, 0)}, "__parentId": request["id"]},
+        {"id": gid("UnverifiedReturnLineItem", 1), "__parentId": request["id"]},
+    ]
+    file = write_lines(tmp_path / "bulk.jsonl", records)
+    returns = read(file, "returns", preset="shopify").rows
+    assert returns.select("line_id", pl.col("returned_on").dt.day()).rows() == [
+        *(("2", 9), ("4", 8), (None, 8))
+    ]
+    lines = read(file, preset="shopify").rows
+    assert lines.filter("refunded")["line_id"].to_list() == ["2", "4"]
+    assert lines.filter("cancelled")["line_id"].to_list() == ["3"]
 
 
-def read_by_recipe(folder, tables):
-    with duckdb.connect(folder / "copy.duckdb") as copy:
-        copy.execute(f"create schema shopify; use shopify; {tables}")
-    page = (Path(__file__).parents[2] / "docs/platforms.md").read_text("utf-8")
-    sources = tomllib.loads(re.findall("```toml(.*?)```", page, re.DOTALL)[-1])["sources"]
-    for kind, recipe in sources.items():
-        source, settings = configured(
-            folder, kind, recipe | {"uri": f"duckdb:///{folder}/copy.duckdb"}
-        )
-        (batch,) = read_units(source, list_units(source, settings), settings)
-        assert batch.rejected.is_empty()
-        yield batch.rows
+def test_shopify_records_may_come_in_any_order(bulk, monkeypatch):
+    grouped = [read(bulk, kind, preset="shopify").rows for kind in ("orders", "returns")]
+    records = bulk.read_text().splitlines(keepends=True)
+    bulk.write_text("".join(sorted(records, key=lambda record: "createdAt" in record)))
+    monkeypatch.setattr(text, "BLOCK", 200)
+    for kind, expected in zip(("orders", "returns"), grouped, strict=True):
+        assert read(bulk, kind, preset="shopify").rows.select(expected.columns).equals(expected)
+    for start in (["id", "createdAt", "sourceName"], ["id", "sku", "__parentId"]):
+        assert [kind for _, kind, _ in presets.recognise(bulk.parent, start)] == [
+            "orders",
+            "returns",
+        ]
 
 
-def test_the_fivetran_recipe(tmp_path):
-    orders, returns = read_by_recipe(tmp_path, FIVETRAN)
-    assert orders.select("order_id", "line_id", "size").rows() == [("1", "11", "M")]
-    assert true_flags(orders) == [{"shipped"}]
-    assert sorted(returns.select("line_id", "returned_on", "comment", "cancelled").rows()) == [
-        ("11", date(2026, 1, 20), "Too tight", False),
-        ("11", date(2026, 3, 1), "Too tight", True),
+def test_an_amazon_parcel_that_never_arrived_is_cancelled(tmp_path):
+    ends = ("Delivered to Buyer", "Returned to Seller", "Rejected by Buyer", "Lost in Transit")
+    header = "order-id\tpurchase-date\torder-status\tsku\titem-status\n"
+    lines = (f"{n}\t2026-01-01\tShipped - {end}\tA\tShipped\n" for n, end in enumerate(ends))
+    rows = read(written(tmp_path, header + "".join(lines)), preset="amazon").rows
+    assert rows["cancelled"].to_list() == [False, True, True, True]
+
+
+def test_woocommerce_statuses_and_times(tmp_path):
+    statuses = ("completed", "processing", "pending", "failed", "refunded", "checkout-draft")
+    order = {"date_created_gmt": "2026-01-01T23:30:00", "line_items": [{"id": 1, "name": "T - M"}]}
+    file = write_lines(tmp_path / "a.jsonl", (order | {"id": s, "status": s} for s in statuses))
+    rows = read(file, settings={"timezone": "Europe/Berlin"}, preset="woocommerce").rows
+    assert rows.select("ordered_on", "size").unique().rows() == [(date(2026, 1, 2), "M")]
+    assert rows.filter("shipped", ~pl.col("cancelled"))["order_id"].to_list() == [
+        *("completed", "refunded")
+    ]
+    assert rows.filter("cancelled")["order_id"].to_list() == ["pending", "failed", "checkout-draft"]
+
+
+def test_a_woocommerce_refund_without_lines_is_of_the_order_unless_it_is_postage(tmp_path):
+    refund = {"id": 1, "amount": "5", "date_created_gmt": "2026-01-01T10:00:00", "line_items": []}
+    refund["_links"] = {"up": [{"href": "https://shop.example/wp-json/wc/v3/orders/72"}]}
+    file = write_lines(tmp_path / "a.jsonl", [refund, refund | {"shipping_lines": [{"id": 3}]}])
+    rows = read(file, "returns", preset="woocommerce").rows
+    assert rows.select("order_id", "line_id", "cancelled").rows() == [
+        *(("72", None, None), ("72", None, True))
     ]
 
 
-def test_the_fivetran_recipe_fits_fivetrans_own_tables(tmp_path, shared_data):
-    seeds = shared_data / "formats/shopify/fivetran_seeds"
-    tables = "".join(
-        f"""create table "{name}" as from '{seeds}/shopify_gql_{name}_data.csv';"""
-        for name in ("order", "order_line", "return", "return_line_item", "refund")
-    )
-    # The seeds' ids do not join from one table to the next.
-    orders, returns = read_by_recipe(tmp_path, tables + 'update "order" set id = id + 1000')
-    assert orders["line_id"].sort().to_list() == ["10001", "10003", "10005", "10007", "10009"]
-    assert (returns.height, returns["cancelled"].sum()) == (10, 2)
+def test_magento_bundles_and_lines_that_were_never_sent(tmp_path):
+    usual = {"product_type": "simple", "qty_ordered": 1, "qty_canceled": 0, "qty_refunded": 0}
+    items = [
+        {"item_id": 1, "product_type": "bundle", "qty_shipped": 1},
+        {"item_id": 2, "parent_item_id": 1, "qty_shipped": 0},
+        {"item_id": 3, "qty_shipped": 0, "qty_refunded": 1},
+        {"item_id": 4, "qty_shipped": 0},
+    ]
+    order = {"entity_id": 1, "created_at": "2026-01-01 10:00:00"}
+    file = write_lines(tmp_path / "a.jsonl", [order | {"items": [usual | item for item in items]}])
+    rows = read(file, preset="magento").rows
+    assert true_flags(rows) == [{"shipped", "gift_card"}, {"shipped"}, {"cancelled"}, set()]
+
+
+def test_a_magento_memo_counts_the_items_that_have_a_quantity(tmp_path):
+    items = [{"order_item_id": 1, "sku": "A", "qty": 0}, {"order_item_id": 3, "sku": "B", "qty": 1}]
+    memo = {"entity_id": 1, "order_id": 5, "created_at": "2026-01-01 10:00:00", "state": 2}
+    memos = [
+        *({"items": items}, {"items": items, "state": 3}),
+        *({"items": items[:1], "adjustment_positive": 9}, {"items": items[:1]}),
+    ]
+    file = write_lines(tmp_path / "a.jsonl", (memo | own for own in memos))
+    rows = read(file, "returns", preset="magento").rows
+    assert rows.select("line_id", "cancelled").rows() == [
+        *(("3", False), ("3", True), (None, False), (None, True))
+    ]

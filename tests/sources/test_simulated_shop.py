@@ -17,6 +17,7 @@ SHOP = Shop(lines=1500, first_order=date(2026, 1, 1), last_order=date(2026, 3, 3
 NO_VAGUE_FIT = col("reason").replace("Fit", None)
 NO_EXCHANGE = pl.lit(None).alias("exchange_size")
 NO_COMMENT = pl.lit(None).alias("comment")
+NO_REASON = pl.lit(None).alias("reason")
 
 
 def bulk_with_definitions(folder, orders, returns):
@@ -67,6 +68,8 @@ FORMATS = {
     zalando: (NO_VAGUE_FIT,),
     amazon_fba: (NO_EXCHANGE,),
     amazon_both_feeds: (NO_EXCHANGE, NO_COMMENT),
+    platforms.woocommerce: (NO_EXCHANGE, NO_REASON),
+    platforms.magento: (NO_EXCHANGE, NO_REASON),
 }
 
 
@@ -86,7 +89,9 @@ def labels(tmp_path_factory):
         if (write, str(losses)) not in known:
             folder = tmp_path_factory.mktemp(write.__name__)
             write(folder, orders, returns.with_columns(losses))
-            predictions.write_parquet(folder / "predictions.parquet")
+            # Magento numbers its items itself.
+            unknown = ["line_id"] if write is platforms.magento else []
+            predictions.drop(unknown).write_parquet(folder / "predictions.parquet")
             written = CliRunner().invoke(init, [str(folder)], catch_exceptions=False)
             assert "To do" not in written.output, written.output
             result = fitpipe.run(folder, as_of=SHOP.last_order)
@@ -104,6 +109,8 @@ def labels(tmp_path_factory):
 @pytest.mark.parametrize("write", FORMATS, ids=lambda write: write.__name__)
 def test_a_platforms_export_gives_the_clean_labels_and_matrices(labels, write):
     expected, found = labels(clean, FORMATS[write]), labels(write, FORMATS[write])
-    assert {"kept", "reason", "taste", "faulty", "bracket"} <= set(expected[0]["rule"])
+    has_reasons = all(loss is not NO_REASON for loss in FORMATS[write])
+    rules = {"reason", "taste", "faulty"} if has_reasons else {"comment"}
+    assert {"kept", "bracket", *rules} <= set(expected[0]["rule"])
     assert_frame_equal(found[0], expected[0])
     assert_frame_equal(found[1], expected[1])

@@ -54,4 +54,4 @@ def test_true_and_one_are_one_class(tmp_path, predicted):
     frame.write_csv(tmp_path / "t.csv")
     expected = fitpipe.matrix(frame.with_columns(p=pl.Series([True, False, False])), "y", "p")
     for data in (frame, tmp_path / "t.csv"):
-        assert fitpipe.matrix(data, "y", "p").cells.equals(expected.cells)
+        assert fitpipe.matrix(data, "y", "p").confusion_cells.equals(expected.confusion_cells)

@@ -1,4 +1,4 @@
-"""Each folder of ../shared/cases, invented after a real export's trouble, gives its right answer."""
+"""Each folder of ../shared/cases, made after a real export's trouble, gives its right answer."""
 
 import json
 import re

@@ -40,7 +40,7 @@ def _tied(text: str) -> str:
             return found[0]
         return found[1] + _TIE
 
-    return _RANGE.sub(tie, text)
+    return _RANGE.sub(tie, text.replace(" \u2013 ", " - "))
 
 
 def size_in(variant: str) -> str | None:

@@ -45,7 +45,7 @@ def whole_orders(frames: Iterable[pl.DataFrame], kind: Kind) -> Iterator[pl.Data
             yield _filled_down(held.head(last), kind)
             frame, held = stack([held.slice(last), frame]), None
         if "order_id" in frame and (_gappy(frame, kind) or present(frame, PARENT, PRODUCT_TYPE)):
-            held = frame
+            held = _blanked(frame)
         else:
             yield frame
     if held is not None:
@@ -57,7 +57,17 @@ def _gappy(frame: pl.DataFrame, kind: Kind) -> list[str]:
     if _DATED_BY.get(kind, "") not in frame:
         return []
     names = (n for n in frame.columns if n == _DATED_BY[kind] or n.startswith(STATUS))
-    return [name for name in names if frame[name].has_nulls()]
+    return [name for name in names if frame[name].has_nulls() or _has_spaces(frame[name])]
+
+
+def _has_spaces(column: pl.Series) -> bool:
+    return column.dtype == pl.String and str(column.min()) < "!"
+
+
+def _blanked(frame: pl.DataFrame) -> pl.DataFrame:
+    """With null for a cell that holds only spaces."""
+    spaced = col(column.name for column in frame if _has_spaces(column))
+    return frame.with_columns(pl.when(spaced.str.contains(r"\S")).then(spaced))
 
 
 def _last_order(frame: pl.DataFrame) -> int:

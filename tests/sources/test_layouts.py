@@ -56,7 +56,7 @@ def test_an_orders_first_row_speaks_for_its_other_rows(saved, repeated):
 
 
 def test_a_return_shares_its_date_but_not_its_reason(tmp_path):
-    text = "order_id,returned_at,sku,reason\n1,2026-01-01,A,Too small\n,,B,\n"
+    text = "order_id,returned_at,sku,reason\n1,2026-01-01,A,Too small\n , ,B,\n"
     rows = read(written(tmp_path, text), "returns").rows
     assert rows.select("order_id", "reason").rows() == [("1", "Too small"), ("1", None)]
 

@@ -30,6 +30,7 @@ NAMES = {
     "Romper - Sage - 0 - 3M": ("Romper - Sage", "0 - 3M"),
     "Skirt (Red, 8 - 10)": ("Skirt", "8 - 10"),
     "Jeans - 501 - 32": ("Jeans - 501", "32"),
+    "Tee \u2013 M": ("Tee", "M"),
     "Air 9 - 10": ("Air 9", "10"),
     "Scarf - Red": ("Scarf - Red", None),
     "Levi's 501": ("Levi's 501", None),

@@ -2,8 +2,9 @@
 
 import json
 import shlex
-from collections.abc import Collection, Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from importlib.metadata import version
 from typing import Any
 
 import polars as pl
@@ -11,89 +12,124 @@ import polars as pl
 from fitpipe.core.classes import ALL
 from fitpipe.core.errors import InputError
 from fitpipe.core.evidence import Evidence
+from fitpipe.core.facts import Frames
+from fitpipe.core.fingerprint import fingerprint
 from fitpipe.core.settings import Settings
 from fitpipe.core.tables import tables
-from fitpipe.quality.measures import Measure, frames, measure
-from fitpipe.quality.messages import MESSAGES
-from fitpipe.quality.suites import Expectation, UserSuite, built_in, user_suites
-from fitpipe.quality.validator import Verdict, validate, warm_up
+from fitpipe.quality.measures import inputs, measure
+from fitpipe.quality.suites import BuiltIn, Expectation, UserSuite, built_in, user_suites
+from fitpipe.quality.validator import Verdict, validate
+from fitpipe.store import Warehouse
+from fitpipe.store.files import read_json, write_json
 
 
 @dataclass(frozen=True)
 class Finding:
     check_name: str
-    subject: str
+    title: str
     is_blocking: bool
-    has_failed: bool
-    observed: float | None
-    threshold: float | None
     message: str
+    has_failed: bool = False
+    subject: str = ALL
+    observed: float | None = None
+    threshold: float | None = None
+
+
+class Judge:
+    """Great Expectations' verdicts. Those of the last run are remembered under a fingerprint of
+    the rows and expectations, so a run in which nothing changed does not import the library."""
+
+    def __init__(self, settings: Settings) -> None:
+        self._limits, self._file = settings.quality.limits(), Warehouse(settings).verdicts
+        self._library = version("great_expectations")
+        self._known: dict[str, list[Verdict]] = read_json(self._file) or {}
+        self._given: dict[str, list[Verdict]] = {}
+
+    def verdicts(
+        self, rows: pl.DataFrame, expectations: Sequence[Expectation], result_format: str
+    ) -> list[Verdict]:
+        asked = [each.model_dump(include={"type", "kwargs"}) for each in expectations]
+        content = str(rows.schema), rows.with_row_index("_row").hash_rows().sum()
+        name = fingerprint(content, asked, self._limits, result_format, self._library)
+        self._given[name] = self._known.get(name) or validate(
+            rows, asked, self._limits, result_format
+        )
+        return self._given[name]
+
+    def remember(self) -> None:
+        if self._given.keys() != self._known.keys():
+            write_json(self._file, self._given)
 
 
 def check(evidence: Evidence, settings: Settings, accept: Collection[str]) -> pl.DataFrame:
     """The rows of `quality_results`, without `run_id`. A failed blocking row stops the run."""
-    warm_up()
-    expectations, suites = built_in(), user_suites(settings)
-    named = frames(evidence)
-    measures = [each | {"as_of": evidence.as_of} for each in measure(evidence, settings, named)]
-    named["measures"] = _wide(measures, expectations)
-    limits = settings.quality.model_dump(exclude={"suites"})
-
-    # Each expectation costs milliseconds, and most runs give several of them nothing to judge.
-    due = [each for each in expectations if named["measures"][each.measure].count()]
-    jobs = [("measures", due), *((suite.frame, suite.expectations) for suite in suites)]
-    ours, *theirs = validate(
-        [
-            (named[frame], [each.model_dump(include={"type", "kwargs"}) for each in asked])
-            for frame, asked in jobs
-        ],
-        limits,
-    )
-    findings = [
-        finding
-        for expectation, verdict in zip(due, ours, strict=True)
-        for finding in _built_in_findings(expectation, verdict, measures, limits)
-    ]
-    findings += [
-        Finding(each.check, ALL, each.is_blocking, False, None, None, "Nothing to object to.")
-        for each in expectations
-        if each not in due
-    ]
-    for suite, verdicts in zip(suites, theirs, strict=True):
-        findings += _user_findings(suite, verdicts, named[suite.frame])
+    expectations, judge = built_in(), Judge(settings)
+    frames = inputs(evidence, settings)
+    measured = measure((each.query for each in expectations), frames)
+    findings: list[Finding] = []
+    for name, rows in measured.items():
+        due = [each for each in expectations if each.query == name]
+        verdicts = judge.verdicts(rows, due, "COMPLETE") if rows.height else [{}] * len(due)
+        for expectation, verdict in zip(due, verdicts, strict=True):
+            findings += _built_in_findings(expectation, verdict, rows, evidence, settings)
+    frames |= {"labels": measured["labels"], "measures": _measures(expectations, measured)}
+    for suite in user_suites(settings):
+        rows = frames[suite.frame]
+        findings += _user_findings(suite, judge.verdicts(rows, suite.expectations, "BASIC"), rows)
+    judge.remember()
     return _table(findings, accept)
 
 
-def _wide(measures: list[Measure], expectations: list[Expectation]) -> pl.DataFrame:
-    """A row for each measure, its bound in the column of its name: one batch serves every check."""
-    schema = {"subject": pl.String} | {each.measure: pl.Float64 for each in expectations}
-    rows = [{"subject": each["subject"], each["measure"]: each["bound"]} for each in measures]
-    return pl.DataFrame(rows, schema)
+def _measures(expectations: list[BuiltIn], measured: Frames) -> pl.DataFrame:
+    """For users' suites: each judged figure, in a column named after its check."""
+    figures = (
+        measured[each.query].select("subject", pl.col(each.column).cast(float).alias(each.query))
+        for each in expectations
+        if each.query != "labels"
+    )
+    return pl.concat(figures, how="diagonal")
 
 
 def _built_in_findings(
-    expectation: Expectation, verdict: Verdict, measures: list[Measure], limits: dict[str, Any]
+    expectation: BuiltIn,
+    verdict: Verdict,
+    rows: pl.DataFrame,
+    evidence: Evidence,
+    settings: Settings,
 ) -> Iterator[Finding]:
-    name, is_blocking = expectation.check, expectation.is_blocking
-    if problem := verdict.get("invalid") or verdict["error"]:
-        yield Finding(name, ALL, True, True, None, None, f"The check could not run: {problem}")
-        return
-    sign, end = (1, "max_value") if "max_value" in expectation.kwargs else (-1, "min_value")
-    limit = expectation.kwargs[end]
+    """A finding for each row that Great Expectations objects to, worst first, or one that passes."""
+    kwargs, meta = expectation.kwargs, expectation.meta
+    limit = kwargs.get("max_value", kwargs.get("min_value"))
     setting = limit["$PARAMETER"] if isinstance(limit, dict) else None
-    limit = limits[setting] if setting else limit
-    judged = [m for m in measures if m["measure"] == expectation.measure and m["bound"] is not None]
-    worst = max(judged, key=lambda each: sign * each["bound"])
-    if verdict["success"]:
-        passed = expectation.description or ""
-        yield Finding(name, ALL, is_blocking, False, worst["observed"], limit, passed)
+    passed = Finding(
+        expectation.check,
+        meta["title"],
+        expectation.is_blocking,
+        expectation.description or "",
+        threshold=settings.quality.limits()[setting] if setting else limit,
+    )
+    if problem := verdict.get("invalid") or verdict.get("error"):
+        message = f"The check could not run: {problem}"
+        yield replace(passed, is_blocking=True, has_failed=True, message=message)
         return
-    # The suite has judged the worst subject. Any others that are past the limit are named too.
-    for failed in (m for m in judged if m is worst or sign * m["bound"] > sign * limit):
-        message = MESSAGES[name].format(**failed).removesuffix(".") + "."
+    failing = verdict.get("result", {}).get("unexpected_index_list")
+    ranked = (rows[failing] if failing else rows).sort(
+        expectation.column, descending="max_value" in kwargs, nulls_last=True, maintain_order=True
+    )
+    figure = expectation.column.removesuffix("_low") if limit is not None else ""
+    if not failing:
+        is_measured = figure and rows.height and "row_condition" not in kwargs
+        yield replace(passed, observed=ranked[figure][0] if is_measured else None)
+        return
+    for row in ranked.unique("subject", keep="first", maintain_order=True).to_dicts():
+        message = meta["message"].format(as_of=evidence.as_of, **row).removesuffix(".") + "."
         message += f" The limit is quality.{setting}." if setting else ""
-        yield Finding(
-            name, failed["subject"], is_blocking, True, failed["observed"], limit, message
+        yield replace(
+            passed,
+            has_failed=True,
+            subject=row["subject"],
+            observed=row.get(figure),
+            message=message,
         )
 
 
@@ -106,20 +142,20 @@ def _user_findings(
         if "invalid" in verdict:
             problem = " ".join(verdict["invalid"].split())
             raise InputError(f"{where}: {problem}. Correct its type or its kwargs.")
-        fault = _fault(expectation, verdict, frame)
+        message = f"{suite.path} holds on {suite.frame}."
+        passed = Finding(suite.name, suite.name, expectation.is_blocking, message)
+        if (fault := _fault(expectation, verdict, frame)) is None:
+            yield passed
+            continue
         figure = verdict["result"].get("observed_value", verdict["result"].get("unexpected_count"))
         asked = expectation.description or json.dumps(expectation.kwargs, ensure_ascii=False)
-        yield Finding(
-            suite.name,
-            f"expectation {number}" if fault else ALL,
-            expectation.is_blocking,
-            fault is not None,
-            figure if fault and isinstance(figure, int | float) else None,
-            None,
-            f"{where} on {suite.frame}: {fault}. Expected: {asked.removesuffix('.')}. "
-            "Correct the data or the suite."
-            if fault
-            else f"{suite.path} holds on {suite.frame}.",
+        yield replace(
+            passed,
+            has_failed=True,
+            subject=f"expectation {number}",
+            observed=figure if isinstance(figure, int | float) else None,
+            message=f"{where} on {suite.frame}: {fault}. Expected: {asked.removesuffix('.')}. "
+            "Correct the data or the suite.",
         )
 
 

@@ -30,15 +30,25 @@ class Expectation(BaseModel):
     def is_blocking(self) -> bool:
         return self.severity == "critical"
 
+
+class BuiltIn(Expectation):
+    """A row-level expectation on the rows of one query. Its `meta` has the `query` under
+    `sql/quality`, a `title`, a `message` to fill from a failing row, and the name of its `check`
+    if that is not the query's."""
+
+    meta: dict[str, str]
+
     @property
-    def measure(self) -> str:
-        """The column that a built-in expectation judges."""
-        return str(self.kwargs["column"])
+    def query(self) -> str:
+        return self.meta["query"]
 
     @property
     def check(self) -> str:
-        """The built-in check that this belongs to."""
-        return str((self.meta or {}).get("check", self.measure))
+        return self.meta.get("check", self.query)
+
+    @property
+    def column(self) -> str:
+        return str(self.kwargs["column"])
 
 
 class SuiteFile(BaseModel):
@@ -72,12 +82,12 @@ def _read(file: Path, shown: str) -> SuiteFile:
     )
 
 
-def built_in() -> list[Expectation]:
+def built_in() -> list[BuiltIn]:
     """Every expectation under `expectations/`, the blocking ones first."""
     files = sorted(bundled("expectations").glob("*.json"))
     if not files:
         raise InputError(f"{bundled('expectations')}: no suites here. Install fitpipe again.")
-    return [each for file in files for each in _read(file, str(file)).expectations]
+    return [BuiltIn(**dict(each)) for file in files for each in _read(file, str(file)).expectations]
 
 
 def user_suites(settings: Settings) -> list[UserSuite]:

@@ -1,124 +1,124 @@
-"""Run expectations in a child process, which each process starts once and keeps.
-
-Great Expectations takes seconds to import. A child does that beside the run's own work, where a
-thread would hold the interpreter's lock.
-"""
+"""Run expectations in Great Expectations, which takes over a second to import."""
 
 import os
-import pickle
-import subprocess
 import sys
 import threading
-from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from importlib import import_module
+from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
-from fitpipe.core.errors import UnavailableError
-
-# The command line starts the child before it imports anything slow.
 if TYPE_CHECKING:
     import polars as pl
 
-Job = tuple["pl.DataFrame", list[dict[str, Any]]]
+# `success`, `result` and `error`; or only `invalid`, if the expectation could not be built.
 Verdict = dict[str, Any]
 
-
-class _Child:
-    def __init__(self) -> None:
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", str(Path(__file__).with_name("worker.py"))],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            env=os.environ
-            | {
-                "PYTHONPATH": os.pathsep.join(str(path) for path in sys.path if path),
-                "OPENBLAS_NUM_THREADS": "1",
-                "GX_ANALYTICS_ENABLED": "false",
-            },
-            # Ctrl-C in a notebook is meant for the cell.
-            start_new_session=True,
-        )
-        assert self.process.stdin
-        assert self.process.stdout
-        self.requests, self.replies = self.process.stdin, self.process.stdout
-
-    def ask(self, request: Any) -> Any:
-        pickle.dump(request, self.requests)
-        self.requests.flush()
-        return pickle.load(self.replies)
-
-    def stop(self) -> None:
-        with suppress(BrokenPipeError), self.process:
-            self.process.kill()
-
-    def disown(self) -> None:
-        """In a fork, let go of the pipes, whose buffers and locks may be another thread's."""
-        with Path(os.devnull).open("r+b") as nowhere:
-            for pipe in (self.requests, self.replies):
-                if not pipe.closed:
-                    os.dup2(nowhere.fileno(), pipe.fileno(), inheritable=False)
-
-
 _lock = threading.Lock()
-_child: _Child | None = None
-# Kept, so that a fork never closes or flushes them.
-_disowned: list[_Child] = []
-
-
-def _after_fork() -> None:
-    global _lock, _child
-    if _child:
-        _child.disown()
-        _disowned.append(_child)
-    _lock, _child = threading.Lock(), None
-
-
 if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_after_fork)
+    # A fork in mid-import would inherit half a library.
+    os.register_at_fork(
+        before=_lock.acquire, after_in_parent=_lock.release, after_in_child=_lock.release
+    )
 
 
-def _running() -> _Child:
-    global _child
-    if _child and _child.process.poll() is not None:
-        _child.stop()
-        _child = None
-    _child = _child or _Child()
-    return _child
-
-
+@cache
 def warm_up() -> None:
-    """Start importing Great Expectations in the background, and return at once."""
-    # Whoever holds the lock has a child already.
-    if _lock.acquire(blocking=False):
-        try:
-            _running()
-        finally:
-            _lock.release()
+    """Start the import on a thread, beside the run's own work, and return at once."""
+
+    def load() -> None:
+        # Each call to polars or DuckDB would otherwise wait 5 ms to get the interpreter back.
+        with _lock:
+            interval = sys.getswitchinterval()
+            sys.setswitchinterval(0.0001)
+            with suppress(Exception):  # `validate` meets it again, and can report it
+                _batch_definition()
+            sys.setswitchinterval(interval)
+
+    threading.Thread(target=load, name="import great_expectations").start()
 
 
-def validate(jobs: Sequence[Job], parameters: dict[str, Any]) -> list[list[Verdict]]:
-    """For each frame, a verdict on each of its expectations.
-
-    A verdict has `success`, `result` and `error`, or only `invalid` if it could not be built.
-    """
-    request = [
-        (frame.write_ipc_stream(None).getvalue(), expectations, parameters)
-        for frame, expectations in jobs
-    ]
+def validate(
+    frame: "pl.DataFrame",
+    expectations: list[dict[str, Any]],
+    parameters: dict[str, Any],
+    result_format: str,
+) -> list[Verdict]:
+    """A verdict on each expectation, in their order."""
     with _lock:
-        child, reply = _running(), None
-        try:
-            with suppress(BrokenPipeError, EOFError, pickle.UnpicklingError):
-                reply = child.ask(request)
-        finally:
-            # After an interruption too: its answer would be taken for that of the next request.
-            if not isinstance(reply, list):
-                child.stop()
-    if not isinstance(reply, list):
-        raise UnavailableError(
-            "The quality gate's process stopped, so nothing was published. Run again. "
-            + (reply or "It was killed, perhaps for lack of memory.")
+        definition = _batch_definition()
+        from great_expectations import ExpectationSuite
+        from great_expectations.expectations.expectation_configuration import (
+            ExpectationConfiguration,
         )
-    return reply
+
+        # One by one, since a suite drops an expectation that it cannot build without an error.
+        built = []
+        verdicts: dict[int, Verdict] = {}
+        for position, given in enumerate(expectations):
+            try:
+                config = ExpectationConfiguration(**given, meta={"position": position})
+                config.process_suite_parameters(parameters)
+                built.append(config.to_domain_obj())
+            except Exception as error:
+                verdicts[position] = {"invalid": str(error.__cause__ or error)}
+        batch = definition.get_batch({"dataframe": frame.to_pandas(date_as_object=True)})
+        suite = ExpectationSuite(name="gate", expectations=built)
+        for result in batch.validate(suite, result_format=result_format).results:
+            found = result.to_json_dict()
+            verdicts[result.expectation_config.meta["position"]] = {
+                "success": bool(result.success),
+                "result": found["result"],
+                "error": _raised(found["exception_info"]),
+            }
+    return [verdicts[position] for position in range(len(expectations))]
+
+
+@cache
+def _batch_definition() -> Any:
+    with _deferred("scipy.stats"), _deferred("altair"):
+        import great_expectations as gx
+        from great_expectations.data_context.types import base
+
+    config = base.DataContextConfig(
+        store_backend_defaults=base.InMemoryStoreBackendDefaults(init_temp_docs_sites=False),
+        progress_bars=base.ProgressBarsConfig(globally=False),
+        analytics_enabled=False,
+    )
+    context = gx.get_context(project_config=config, mode="ephemeral")
+    asset = context.data_sources.add_pandas("fitpipe").add_dataframe_asset("frame")
+    return asset.add_batch_definition_whole_dataframe("whole")
+
+
+@contextmanager
+def _deferred(name: str) -> Iterator[None]:
+    """Meanwhile, importing this module gives a stand-in that imports it on first use. Two that
+    only a few statistical expectations need are a third of the library's import time."""
+
+    def withdraw() -> None:
+        if sys.modules.get(name) is stand_in:
+            sys.modules.pop(name, None)
+
+    def load(attribute: str) -> Any:
+        if attribute.startswith("__") and attribute != "__path__":
+            raise AttributeError(attribute)
+        withdraw()
+        return getattr(import_module(name), attribute)
+
+    stand_in = ModuleType(name)
+    vars(stand_in)["__getattr__"] = load
+    sys.modules.setdefault(name, stand_in)
+    try:
+        yield
+    finally:
+        withdraw()
+
+
+def _raised(info: dict[str, Any]) -> str | None:
+    """The exception's message, which comes alone or keyed by the metric that raised it."""
+    for each in [info] if "raised_exception" in info else info.values():
+        if each["raised_exception"]:
+            return str(each["exception_message"])
+    return None

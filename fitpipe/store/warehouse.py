@@ -35,6 +35,7 @@ class Warehouse:
         self.accumulated = self.root / "kept" / "accumulated"
         # Cache: safe to delete between runs.
         self.catalog = self.root / "cache" / "catalog.json"
+        self.verdicts = self.root / "cache" / "verdicts.json"
         self.rows = self.root / "cache" / "rows"
         self.parts = self.root / "cache" / "parts"
         self.runs = self.root / "cache" / "runs"

@@ -24,7 +24,8 @@ with counts (subject, this, that, here, there) as (
     from prediction_coverage
     union all
     select 'matrix of ' || model, 'counted lines', 'lines in the matrix', 0, lines
-    from overall_cells
+    from confusion_cells
+    where grain = 'all' and dimension = 'all'
 ),
 
 totals as (
@@ -36,5 +37,5 @@ totals as (
     group by all
 )
 
-select 'reconciliation' as measure, *, abs(here - there) as observed, abs(here - there) as bound
+select *, abs(here - there) as difference
 from totals

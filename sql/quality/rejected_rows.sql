@@ -2,8 +2,8 @@
 with sources as (
     select
         source,
-        coalesce(sum(rows) filter (outcome = 'rejected'), 0)::bigint as part,
-        sum(rows)::bigint as whole
+        coalesce(sum(rows) filter (outcome = 'rejected'), 0)::bigint as rejected,
+        sum(rows)::bigint as rows_read
     from row_days
     group by source
 ),
@@ -15,7 +15,7 @@ firsts as (
 )
 
 select
-    'rejected_rows' as measure, source as subject, part, whole, example,
-    rate(part, whole) as observed,
-    if(part >= least(5, whole), wilson(part, whole, -z), 0) as bound
+    source as subject, rejected, rows_read, example,
+    rate(rejected, rows_read) as rejected_share,
+    if(rejected >= least(5, rows_read), wilson(rejected, rows_read, -z), 0) as rejected_share_low
 from sources left join firsts using (source), run

@@ -2,15 +2,15 @@
 with models as (
     select
         model,
-        sum(labelled_lines - counted_lines)::bigint as part,
-        sum(labelled_lines)::bigint as whole,
+        sum(labelled_lines - counted_lines)::bigint as unscored,
+        sum(labelled_lines)::bigint as labelled,
         sum(late_lines)::bigint as late
     from days_in_use
     group by model
 )
 
 select
-    'thin_coverage' as measure, model as subject, part, whole, late,
-    rate(part, whole) as observed,
-    wilson(greatest(part, 0), whole, -z) as bound
+    model as subject, unscored, labelled, late,
+    rate(unscored, labelled) as unscored_share,
+    wilson(greatest(unscored, 0), labelled, -z) as unscored_share_low
 from models, run

@@ -21,10 +21,9 @@ sources as (
 )
 
 select
-    'unmatched_predictions' as measure,
     source as subject,
     if(matched = 0, unmatched, least(unmatched, lacking.predictions))::bigint as part,
     (part + matched)::bigint as whole,
-    rate(part, whole) as observed,
-    wilson(part, whole, -z) as bound
+    rate(part, whole) as unmatched_share,
+    wilson(part, whole, -z) as unmatched_share_low
 from sources, lacking, run

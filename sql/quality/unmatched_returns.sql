@@ -54,10 +54,9 @@ sources as (
 )
 
 select
-    'unmatched_returns' as measure,
     source as subject,
     if(none_join, since_first_day, unexcused)::bigint as part,
     if(none_join, since_first_day, covered)::bigint as whole,
-    rate(part, whole) as observed,
-    wilson(part, whole, -z) as bound
+    rate(part, whole) as unmatched_share,
+    wilson(part, whole, -z) as unmatched_share_low
 from sources, run

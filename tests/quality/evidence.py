@@ -2,6 +2,7 @@
 
 from datetime import date, timedelta
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import polars as pl
@@ -94,7 +95,11 @@ def _evidence(as_of, line_days, row_days, coverage):
     )
 
 
-def settings(folder=Path(), **quality):
+# The cases share a warehouse, so that rows which they share are judged once.
+_FOLDER = TemporaryDirectory()
+
+
+def settings(folder=Path(_FOLDER.name), **quality):
     return validate({"sources": SOURCES, "quality": quality}, folder)
 
 

@@ -6,7 +6,6 @@ import polars as pl
 import pytest
 
 from fitpipe.quality.gate import check
-from fitpipe.quality.messages import MESSAGES
 from fitpipe.quality.suites import built_in
 from tests.quality.evidence import RETURNS, day, failures, settings, shop
 
@@ -34,15 +33,33 @@ def with_earlier(rows, source, days, outcome="used", shift=300):
     return pl.concat([rows, moved])
 
 
-def with_model(evidence, other):
+def with_model(evidence, other, model="v2"):
     """The evidence, with the other's model as a second one."""
     both = {
         name: pl.concat(
-            [evidence.tables[name], other.tables[name].with_columns(model=pl.lit("v2"))]
+            [evidence.tables[name], other.tables[name].with_columns(model=pl.lit(model))]
         )
         for name in ("prediction_coverage", "confusion_cells")
     }
     return replace(evidence, tables=evidence.tables | both)
+
+
+def relabelled(rule, **values):
+    is_changed = pl.col("rule") == rule
+    changes = (
+        pl.when(is_changed).then(pl.lit(value)).otherwise(name).alias(name)
+        for name, value in values.items()
+    )
+    return replace(USUAL, line_days=USUAL.line_days.with_columns(changes))
+
+
+def without_source(evidence, kind):
+    rows = {name: getattr(evidence, name).remove(kind=kind) for name in ("read_rows", "row_days")}
+    return replace(evidence, **rows)
+
+
+def with_built_in_model(evidence):
+    return with_model(evidence, shop(scored=0.2), "product_history")
 
 
 CASES = {
@@ -55,6 +72,26 @@ CASES = {
     ),
     "nothing explains a line": (shop(rate=1, mix={TASTE: 1}), {"no_labels", "nothing_labelled"}),
     "no prediction": (shop(scored=0), {"no_predictions", "thin_coverage"}),
+    "none but the built-in model's": (
+        with_built_in_model(shop(scored=0)),
+        {"no_predictions", "thin_coverage"},
+    ),
+    "no predictions source": (
+        without_source(
+            replace(
+                USUAL,
+                tables={name: rows.clear() for name, rows in USUAL.tables.items()}
+                | {"label_coverage": USUAL.tables["label_coverage"]},
+            ),
+            "predictions",
+        ),
+        set(),
+    ),
+    "the built-in model scores few lines": (with_built_in_model(USUAL), set()),
+    "a return labelled fit": (relabelled("reason", label="fit"), {"inconsistent_labels"}),
+    "a kept line labelled small": (relabelled("kept", label="too_small"), {"inconsistent_labels"}),
+    "a label missing": (relabelled("reason", label=None), {"inconsistent_labels"}),
+    "an excluded line labelled": (relabelled("taste", label="too_large"), {"inconsistent_labels"}),
     "few predictions": (shop(scored=0.3), {"thin_coverage"}),
     "a model that began late": (shop(scored=lately(1, 0)), set()),
     "predictions that stopped": (shop(scored=lately(0, 1)), {"stale_feed"}),
@@ -206,9 +243,9 @@ def test_the_right_checks_fail(evidence, failed):
     assert set(failures(evidence)) == failed
 
 
-def test_every_check_has_a_message_and_a_case():
+def test_every_check_fails_in_some_case():
     checks = {expectation.check for expectation in built_in()}
-    assert checks == set(MESSAGES) == {name for _, failed in CASES.values() for name in failed}
+    assert checks == {name for _, failed in CASES.values() for name in failed}
 
 
 @pytest.mark.parametrize("lines", [0.2, 1, 5])

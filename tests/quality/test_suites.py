@@ -41,13 +41,15 @@ AS_STATED = {
 }
 CASES = {
     "it holds": ("prediction_coverage", between("order_lines", min_value=1), "holds"),
+    "on the labels": ("labels", between("returned_lines", max_value=0), "values fail"),
+    "on measures": ("measures", between("late_returns", max_value=0.5), "holds"),
     "on dates": ("line_days", between("order_date", min_value="2025-01-06"), "holds"),
     "one that needs SciPy": ("read_rows", AS_STATED, "holds"),
     "it does not": ("prediction_coverage", between("order_lines", max_value=5), "60 of 60 values"),
     "no such column": ("row_days", between("rowz", min_value=1), "The columns are source"),
     "it raises": ("row_days", between("source", min_value=1), "could not run"),
     "an empty frame": ("segment_metrics", between("lines", min_value=1), "no value"),
-    "an empty column": ("measures", between("lost_history", max_value=1), "no value"),
+    "an empty column": ("measures", between("vanished_days", max_value=1), "no value"),
     "no row meets the condition": (
         "prediction_coverage",
         between("order_lines", min_value=1, **ONLY_V9),

@@ -9,6 +9,8 @@ from fitpipe.core.settings.base import OneOrMore, Section
 Share = Annotated[float, Field(ge=0, le=1)]
 Frame = Literal[
     "measures",
+    "labels",
+    "fit_labels",
     "line_days",
     "row_days",
     "read_rows",
@@ -44,3 +46,7 @@ class Quality(Section):
 
     # The name of a frame, then the suites to run on it.
     suites: dict[Frame, Annotated[tuple[str, ...], OneOrMore]] = Field(default={})
+
+    def limits(self) -> dict[str, float]:
+        """The thresholds by name, as a suite's `$PARAMETER` gives it."""
+        return self.model_dump(exclude={"suites"})

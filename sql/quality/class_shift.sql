@@ -1,0 +1,2 @@
+-- One row per channel and class.
+from shifts where share_of = 'class'

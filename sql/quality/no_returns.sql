@@ -1,0 +1,3 @@
+-- One row per channel.
+select channel as subject, returned_lines, pending_lines
+from channels

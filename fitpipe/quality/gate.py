@@ -97,7 +97,7 @@ def _built_in_findings(
     evidence: Evidence,
     settings: Settings,
 ) -> Iterator[Finding]:
-    """A finding for each row that Great Expectations objects to, worst first, or one that passes."""
+    """A finding for each row that the expectation objects to, worst first, or one that passes."""
     kwargs, meta = expectation.kwargs, expectation.meta
     limit = kwargs.get("max_value", kwargs.get("min_value"))
     setting = limit["$PARAMETER"] if isinstance(limit, dict) else None

@@ -84,7 +84,12 @@ def _evidence(as_of, line_days, row_days, coverage):
         as_of=as_of,
         horizons={"orders": row_days.filter(kind="returns", outcome="used")["day"].max()},
         line_days=line_days,
-        read_rows=row_days.group_by("source", "kind").agg(pl.sum("rows"), ambiguous_rows=0),
+        read_rows=pl.concat(
+            [pl.DataFrame({"source": list(SOURCES), "kind": list(SOURCES)}), row_days],
+            how="diagonal",
+        )
+        .group_by("source", "kind")
+        .agg(pl.sum("rows"), ambiguous_rows=0),
         row_days=row_days,
         previous_row_days=None,
         unmatched_models=row_days.filter(

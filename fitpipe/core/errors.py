@@ -16,6 +16,16 @@ class InputError(FitpipeError):
     exit_status = 2
 
 
+class DamagedError(InputError):
+    """A file of fitpipe's own is not as it was written."""
+
+    def __init__(self, file: object) -> None:
+        super().__init__(
+            f"{file}: damaged or missing. Restore it from a backup. In cache/ it is rebuilt if you "
+            "start the run again; elsewhere, delete it to go on without what it held."
+        )
+
+
 class BlockedError(FitpipeError):
     """The quality gate stopped the run. Trying again changes nothing."""
 

@@ -12,13 +12,14 @@ from fitpipe.core import parallel
 from fitpipe.core.fingerprint import code_version, fingerprint
 from fitpipe.core.inputs import DESCRIBES_LINES, Batch, Unit
 from fitpipe.core.settings import Settings, Source
-from fitpipe.ingest.accumulate import DROPPED, accumulated
+from fitpipe.ingest.accumulate import accumulated, stored_unit
 from fitpipe.ingest.catalog import BROWSING, NO_MONTH, Catalog, Pull
+from fitpipe.ingest.erased import read_unerased
 from fitpipe.ingest.partitions import keyed, month_of, save, write_slices
 from fitpipe.ingest.routing import Homes, reroute
-from fitpipe.sources import list_units, read_units
+from fitpipe.sources import list_units
 from fitpipe.store import Warehouse
-from fitpipe.store.files import children, is_cut_short
+from fitpipe.store.files import children
 
 log = logging.getLogger(__name__)
 
@@ -48,7 +49,7 @@ def refresh(
     pulls = [pull for pull in previous.pulls if pull.source in untouched]
     wanted: list[Wanted] = []
     for source in sources:
-        unchanged, changed = _compare(settings, source, previous)
+        unchanged, changed = _compare(warehouse, settings, source, previous)
         pulls += unchanged
         wanted += changed
     reused = {id(pull) for pull in pulls}
@@ -70,23 +71,23 @@ def refresh(
 
 
 def is_usable(warehouse: Warehouse, catalog: Catalog) -> bool:
-    """Whether this code wrote the catalog's files, and they are all still there, whole."""
+    """Whether this code wrote the catalog's files, and they are all still there."""
     if catalog.code != code_version():
         return False
-    stored = {file.name: file for file in children(warehouse.rows)}
+    stored = {file.name for file in children(warehouse.rows)}
     needed = (name for pull in catalog.pulls for name in pull.files())
-    return all(name in stored and not is_cut_short(stored[name]) for name in needed)
+    return all(name in stored for name in needed)
 
 
 def _compare(
-    settings: Settings, source: Source, previous: Catalog
+    warehouse: Warehouse, settings: Settings, source: Source, previous: Catalog
 ) -> tuple[list[Pull], list[Wanted]]:
     """The source's pulls that still hold, and what must be read."""
     columns = (settings.extra_columns(), list(settings.band_edges()))
     reading = fingerprint(source, settings.timezone, source.kind in DESCRIBES_LINES and columns)
     units = list_units(source, settings)
     if source.accumulate:
-        units = [DROPPED, *units]
+        units = [stored_unit(warehouse, source), *units]
     stamps = {(unit.name, unit.stamp) for unit in units}
     holds: Callable[[set[tuple[str, str]]], bool]
     holds = stamps.__eq__ if source.accumulate else stamps.issuperset
@@ -116,9 +117,9 @@ def _read(
     def read(one: Wanted) -> None:
         source, units, pull = one
         if source.accumulate:
-            batches = accumulated(warehouse, settings, source, units[1:])
+            batches = accumulated(warehouse, settings, source, units)
         else:
-            batches = read_units(source, units, settings)
+            batches = read_unerased(warehouse, source, units, settings)
         # Each batch is stored while the next is read, so that one large file fills two cores.
         store = partial(_store, warehouse, one, homes)
         for stored in parallel.each(store, enumerate(batches), workers=1):

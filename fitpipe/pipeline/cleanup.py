@@ -6,9 +6,10 @@ from itertools import pairwise
 from fitpipe.pipeline.check import staging
 from fitpipe.pipeline.plan import Plan
 from fitpipe.pipeline.request import Request, age_of, latest_catalog
-from fitpipe.store import Release, Warehouse
+from fitpipe.store import Release, Warehouse, cache
 from fitpipe.store.files import children, remove
 from fitpipe.store.history import Record
+from fitpipe.store.ownership import GENERATED, ID, own, remove_release
 from fitpipe.store.release import MANIFEST
 
 # A reader may hold a replaced DuckDB file open, and its fit_labels view reads its release.
@@ -26,11 +27,12 @@ def clean_up(warehouse: Warehouse, records: dict[str, Record]) -> None:
     finished = {run_id for run_id, record in records.items() if record.outcome != "blocked"}
     rows = {file for pull in latest_catalog(warehouse).pulls for file in pull.files()}
     parts: set[str] = set()
-    for folder in children(warehouse.runs):
+    for folder in own(warehouse.runs, ID):
         run_id = folder.name
+        is_orphan = not (folder / "request.json").exists()
         if run_id in published:
             remove(staging(warehouse, run_id))
-        elif run_id in finished or age_of(run_id) > RUNS_MAY_TAKE:
+        elif run_id in finished or age_of(run_id) > RUNS_MAY_TAKE or is_orphan:
             remove(folder)
             continue
         # Whatever the run has written down, a backfill's job included.
@@ -42,9 +44,10 @@ def clean_up(warehouse: Warehouse, records: dict[str, Record]) -> None:
             parts.update(name for part in plan.parts for name in (part.name, part.labels_version()))
     for folder, needed in ((warehouse.rows, rows), (warehouse.parts, parts)):
         stems = {_stem(name) for name in needed}
-        for file in children(folder):
+        for file in own(folder, GENERATED):
             if _stem(file.name) not in stems:
                 remove(file)
+    cache.note_sound(warehouse)
 
 
 def _stem(name: str) -> str:
@@ -55,7 +58,7 @@ def _stem(name: str) -> str:
 def _clean_releases(warehouse: Warehouse, current: Release) -> list[Release]:
     """The releases that are left, oldest first."""
     whole = []
-    for folder in children(warehouse.releases):
+    for folder in own(warehouse.releases, ID):
         if (folder / MANIFEST).exists():
             whole.append(Release(folder))
         else:
@@ -64,7 +67,7 @@ def _clean_releases(warehouse: Warehouse, current: Release) -> list[Release]:
     left = []
     for release, successor in pairwise(whole):
         if age_of(successor.folder.name) > RELEASES_OUTLIVE_BY:
-            remove(release.folder)
+            remove_release(release.folder)
         else:
             left.append(release)
     return [*left, current]

@@ -1,6 +1,7 @@
 """Publish a run that has passed the gate. The caller holds the warehouse's lock."""
 
 from fitpipe.core.errors import InputError
+from fitpipe.ingest.accumulate import admit
 from fitpipe.pipeline.check import CHECKED, Checked, findings_file, staging
 from fitpipe.pipeline.plan import Plan
 from fitpipe.pipeline.request import new_id, now
@@ -9,6 +10,7 @@ from fitpipe.publish.releases import assemble, files_of, switch, write_tables
 from fitpipe.store import Release, Warehouse
 from fitpipe.store.files import read_json, remove
 from fitpipe.store.history import Record, load_records, save_record
+from fitpipe.store.ownership import require_own_places
 from fitpipe.store.release import ROW_DAYS
 
 
@@ -26,6 +28,7 @@ def settled_records(warehouse: Warehouse) -> dict[str, Record]:
 
 def commit(warehouse: Warehouse, plan: Plan, records: dict[str, Record]) -> Record:
     """Replace the tables; or where newer ones are in place, add to the history alone."""
+    require_own_places(warehouse)
     folder, current = staging(warehouse, plan.run_id), warehouse.published()
     if (document := read_json(folder / CHECKED)) is None:
         raise InputError(f"Run {plan.run_id} has not passed the quality gate. Run its check first.")
@@ -37,6 +40,7 @@ def commit(warehouse: Warehouse, plan: Plan, records: dict[str, Record]) -> Reco
         record.outcome, record.alerts = "history_only", {}
         files, row_days, manifest = files_of(current), current.folder / ROW_DAYS, current.manifest
     else:
+        admit(warehouse, plan.catalog)
         files, row_days = checked.located(warehouse), folder / ROW_DAYS
         manifest = plan.model_dump(
             mode="json", include={"run_id", "as_of", "horizons", "pulled_at", "method"}

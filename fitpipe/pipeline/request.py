@@ -15,9 +15,10 @@ from fitpipe.core.settings.sources import BACKFILL_PREFIX
 from fitpipe.ingest import refresh
 from fitpipe.ingest.catalog import BROWSING, Catalog
 from fitpipe.matching.scope import Scope
-from fitpipe.store import Warehouse
+from fitpipe.store import Warehouse, cache
 from fitpipe.store.backfills import Stored, stored_backfills
 from fitpipe.store.files import Location, write_json
+from fitpipe.store.ownership import require_own_places
 
 _STAMP = "%Y%m%dT%H%M%S"
 
@@ -104,7 +105,10 @@ def pull_request(
     """Pull every source; or with `base`, only the stored backfills, to add to that run's rows.
     A trial leaves nothing that a later run would see."""
     warehouse, started_at = Warehouse(settings), now()
+    require_own_places(warehouse)
     with warehouse.lock():
+        warehouse.make_private()
+        cache.drop_if_damaged(warehouse)
         if is_trial:
             warehouse.try_out(run_id)
         backfills = stored_backfills(warehouse)

@@ -94,19 +94,35 @@ def switch(warehouse: Warehouse, release: Release) -> None:
         remove(staged)
         return
     with TemporaryDirectory(dir=str(release.folder)) as scratch:
-        database, link = Path(scratch) / warehouse.database.name, Path(scratch) / "link"
+        database = Path(scratch) / warehouse.database.name
         build_database(release, database, _as_left(warehouse))
         write_json(release.folder / STAMP, _stamp(database))
-        link.symlink_to(
-            Path(warehouse.releases.name, release.folder.name), target_is_directory=True
-        )
-        if warehouse.parquet.is_dir() and not warehouse.parquet.is_symlink():
-            # Copying a warehouse can turn the link into a folder.
-            warehouse.parquet.replace(Path(scratch) / "copied")
-        link.replace(warehouse.parquet)
+        _point_to(warehouse, release)
         # A log that some writer left beside the old file must not be replayed on the new one.
         Path(f"{warehouse.database}.wal").unlink(missing_ok=True)
         database.replace(str(warehouse.database))
+
+
+def _point_to(warehouse: Warehouse, release: Release) -> None:
+    """Make `parquet` a link to the release; or where links are refused, a copy of it."""
+    parquet, replaced = Path(str(warehouse.parquet)), Path(str(warehouse.replaced))
+    staged = parquet.with_name(".fitpipe-staged")
+    remove(staged)
+    try:
+        target = Path(warehouse.releases.name, release.folder.name)
+        staged.symlink_to(target, target_is_directory=True)
+    except OSError:
+        names = (f"{table}/{name}" for table, parts in files_of(release).items() for name in parts)
+        for name in (*names, MANIFEST):
+            copy(release.folder / name, staged / name)
+    try:
+        staged.replace(parquet)
+    except OSError:
+        # One rename cannot replace a folder, nor on Windows a link to one.
+        remove(replaced)
+        parquet.replace(replaced)
+        staged.replace(parquet)
+    remove(replaced)
 
 
 def _stamp(file: Path) -> list[int]:

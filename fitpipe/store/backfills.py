@@ -13,8 +13,9 @@ from pydantic import BaseModel
 
 from fitpipe.core.settings import Source
 from fitpipe.core.settings.sources import BACKFILL_PREFIX
-from fitpipe.store.files import Location, children
+from fitpipe.store.files import Location
 from fitpipe.store.kept import read_kept, write_kept
+from fitpipe.store.ownership import own
 from fitpipe.store.warehouse import Warehouse
 
 
@@ -51,5 +52,5 @@ class Stored(BaseModel):
 
 
 def stored_backfills(warehouse: Warehouse) -> list[Stored]:
-    files = (file for file in children(warehouse.backfills) if file.suffix == ".json")
-    return [Stored.model_validate(read_kept(file)) for file in files]
+    files = own(warehouse.backfills, r"\w+-[0-9a-f]{8}\.json")
+    return [stored for file in files if (stored := read_kept(Stored, file))]

@@ -1,7 +1,9 @@
 """Read and write whole files, on a disk or in a bucket. A file appears complete or not at all."""
 
+import glob
 import json
 import os
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from importlib.util import find_spec
@@ -14,10 +16,9 @@ from zipfile import ZipFile
 import polars as pl
 from upath import UPath
 
-from fitpipe.core.errors import InputError
+from fitpipe.core.errors import DamagedError, InputError
 
 Location = Path | UPath
-_ARROW_END = b"ARROW1"
 
 
 def locate(folder: Path, path: str) -> Location:
@@ -61,13 +62,29 @@ def writing(target: Location, durable: bool = True) -> Iterator[Any]:
 
 def copy(source: Location, target: Location) -> None:
     """Give an immutable file a second name."""
-    if isinstance(source, Path) and isinstance(target, Path):
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with suppress(OSError):  # not every file system has hard links
-            return os.link(source, target)
-    origin = UPath(source)
-    origin.fs.cp_file(origin.path, UPath(target).path)
-    return None
+    if not isinstance(source, Path) or not isinstance(target, Path):
+        origin = UPath(source)
+        origin.fs.cp_file(origin.path, UPath(target).path)
+        return
+    target.parent.mkdir(parents=True, exist_ok=True)
+    try:
+        os.link(source, target)
+    except OSError:  # not every file system has hard links
+        with source.open("rb") as original, writing(target) as stream:
+            shutil.copyfileobj(original, stream)
+
+
+@contextmanager
+def _decoding(source: Location) -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, pl.exceptions.ComputeError, pl.exceptions.PanicException) as error:
+        raise DamagedError(source) from error
+    except OSError as error:
+        # polars reports some broken files so. A fault of the disk or the network has a number.
+        if isinstance(error, FileNotFoundError) or (isinstance(source, Path) and not error.errno):
+            raise DamagedError(source) from error
+        raise
 
 
 def for_polars(source: Location) -> Any:
@@ -83,10 +100,9 @@ def write_json(target: Location, value: Any) -> None:
 
 def read_json(source: Location) -> Any:
     """The file's value, or None if there is no such file."""
-    try:
+    with _decoding(source), suppress(FileNotFoundError):
         return json.loads(source.read_bytes())
-    except FileNotFoundError:
-        return None
+    return None
 
 
 def write_parquet(target: Location, frame: pl.DataFrame) -> None:
@@ -95,7 +111,9 @@ def write_parquet(target: Location, frame: pl.DataFrame) -> None:
 
 
 def read_parquet(source: Location, columns: list[str] | None = None) -> pl.DataFrame:
-    return pl.read_parquet(for_polars(source), columns=columns, glob=False, hive_partitioning=False)
+    with _decoding(source):
+        file = for_polars(source)
+        return pl.read_parquet(file, columns=columns, glob=False, hive_partitioning=False)
 
 
 def write_rows(target: Location, frame: pl.DataFrame) -> None:
@@ -105,19 +123,8 @@ def write_rows(target: Location, frame: pl.DataFrame) -> None:
         frame.write_ipc(stream, compression="uncompressed" if isinstance(target, Path) else "lz4")
 
 
-def is_cut_short(file: Location) -> bool:
-    """Whether a cache file lacks the mark that ends an Arrow file. Waiting for the disk would slow
-    every run, so a power cut may leave one so."""
-    if not isinstance(file, Path):
-        return False
-    with suppress(OSError), file.open("rb") as stream:
-        stream.seek(-len(_ARROW_END), os.SEEK_END)
-        return stream.read() != _ARROW_END
-    return True
-
-
 def read_rows(source: Location, columns: list[str] | None = None) -> pl.DataFrame:
-    with source.open("rb") as stream:
+    with _decoding(source), source.open("rb") as stream:
         return pl.read_ipc(stream, columns=columns)
 
 
@@ -126,11 +133,37 @@ def children(folder: Location) -> list[Location]:
     return sorted(folder.iterdir(), key=lambda child: child.name) if folder.is_dir() else []
 
 
+def files_under(folder: Location) -> dict[str, str]:
+    """Each file at any depth, by its path from the folder, with a stamp that changes with it."""
+    if not isinstance(folder, Path):
+        start = f"{folder.path.rstrip('/')}/"
+        return {
+            key.removeprefix(start): f"{facts['size']}:{facts.get('ETag')}"
+            for key, facts in folder.fs.find(start, detail=True).items()
+            if key.startswith(start) and not key.endswith("/")
+        }
+    stamps = {}
+    with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as entries:
+        for entry in entries:
+            if entry.is_dir(follow_symlinks=False):
+                within = files_under(folder / entry.name).items()
+                stamps |= {f"{entry.name}/{name}": stamp for name, stamp in within}
+                continue
+            with suppress(FileNotFoundError):
+                status = entry.stat(follow_symlinks=False)
+                stamps[entry.name] = f"{status.st_size}:{status.st_mtime_ns}"
+    return stamps
+
+
 def remove(target: Location) -> None:
     """Delete a file or a folder, if it is there."""
-    whole = UPath(target)
     with suppress(FileNotFoundError):
-        whole.fs.rm(whole.path, recursive=True)
+        if not isinstance(target, Path):
+            target.fs.rm(glob.escape(target.path), recursive=True)
+        elif target.is_dir() and not target.is_symlink():
+            shutil.rmtree(target)
+        else:
+            target.unlink()
 
 
 def write_bundle(target: Location, frames: dict[str, pl.DataFrame]) -> None:

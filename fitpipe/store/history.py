@@ -1,13 +1,14 @@
 """The record of each run."""
 
 from datetime import date, datetime
+from functools import partial
 from typing import Any, Literal
 
 from pydantic import BaseModel
 
 from fitpipe.core import parallel
-from fitpipe.store.files import children
 from fitpipe.store.kept import read_kept, write_kept
+from fitpipe.store.ownership import ID, own
 from fitpipe.store.warehouse import Warehouse
 
 
@@ -51,12 +52,12 @@ def save_record(warehouse: Warehouse, record: Record) -> None:
 
 def has_published(warehouse: Warehouse, run_id: str) -> bool:
     """Whether the run has ended in new tables, or in a row of the history."""
-    document = read_kept(warehouse.history / f"{run_id}.json")
-    return document is not None and document["outcome"] != "blocked"
+    record = read_kept(Record, warehouse.history / f"{run_id}.json")
+    return record is not None and record.outcome != "blocked"
 
 
 def load_records(warehouse: Warehouse) -> dict[str, Record]:
     """Every run, by id, in the order that they pulled."""
-    files = (file for file in children(warehouse.history) if file.suffix == ".json")
-    records = (Record.model_validate(document) for document in parallel.each(read_kept, files))
+    files = own(warehouse.history, rf"{ID}\.json")
+    records = filter(None, parallel.each(partial(read_kept, Record), files))
     return {record.run_id: record for record in sorted(records, key=lambda r: r.pulled_at)}

@@ -1,11 +1,12 @@
 """Where things are in a warehouse."""
 
-from contextlib import AbstractContextManager
+import stat
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from fitpipe.core.errors import InputError
-from fitpipe.store.files import Location, children, copy, locate, read_json
+from fitpipe.store.files import Location, copy, locate, read_json
 from fitpipe.store.lock import lock
 from fitpipe.store.release import MANIFEST, Release
 
@@ -29,37 +30,56 @@ class Warehouse:
         self.blocked = self.root / "blocked.json"
         self.blocked_backfill = self.root / "blocked_backfill.json"
         self.report = self.root / "report.html"
+        # What `parquet` was, for the moment in which a folder there is being replaced.
+        self.replaced = self.root / ".fitpipe-replaced"
         # Kept: to be backed up.
-        self.history = self.root / "kept" / "history"
-        self.backfills = self.root / "kept" / "backfills"
-        self.accumulated = self.root / "kept" / "accumulated"
+        self.kept = self.root / "kept"
+        self.history = self.kept / "history"
+        self.backfills = self.kept / "backfills"
+        self.accumulated = self.kept / "accumulated"
+        self.forgotten = self.kept / "forgotten.json"
+        self.erasure = self.kept / "erasure.json"
         # Cache: safe to delete between runs.
-        self.catalog = self.root / "cache" / "catalog.json"
-        self.verdicts = self.root / "cache" / "verdicts.json"
-        self.rows = self.root / "cache" / "rows"
-        self.parts = self.root / "cache" / "parts"
-        self.runs = self.root / "cache" / "runs"
+        self.cache = self.root / "cache"
+        self.catalog = self.cache / "catalog.json"
+        self.stamps = self.cache / "stamps.json"
+        self.verdicts = self.cache / "verdicts.json"
+        self.rows = self.cache / "rows"
+        self.parts = self.cache / "parts"
+        self.runs = self.cache / "runs"
+        self.is_trial = False
 
     def within(self, location: Location) -> str:
         """A path from the root, which holds wherever a host has the warehouse mounted."""
         return "/".join(location.parts[len(self.root.parts) :])
 
     def try_out(self, run_id: str) -> None:
-        """From now on, use copies of the catalog and the accumulated rows, in a run's folder."""
-        folder = self.runs / run_id
-        for file in (file for source in children(self.accumulated) for file in children(source)):
-            copy(file, folder / "accumulated" / file.parent.name / file.name)
+        """From now on store no export, and use a copy of the catalog, in a run's folder."""
+        trial = self.runs / run_id / self.catalog.name
         if self.catalog.exists():
-            copy(self.catalog, folder / self.catalog.name)
-        self.accumulated, self.catalog = folder / "accumulated", folder / self.catalog.name
+            copy(self.catalog, trial)
+        self.catalog, self.is_trial = trial, True
+
+    def make_private(self) -> None:
+        """Close `cache/` and `kept/` to other users. A group that may write there keeps that."""
+        for folder in (self.cache, self.kept):
+            if isinstance(folder, Path):
+                is_new = not folder.exists()
+                folder.mkdir(parents=True, exist_ok=True)
+                mode = stat.S_IMODE(folder.stat().st_mode)
+                closed = stat.S_IRWXO | (0 if mode & stat.S_IWGRP else stat.S_IRWXG)
+                if is_new or mode & stat.S_IRWXO:
+                    with suppress(OSError):  # it is another user's, or the disk has no modes
+                        folder.chmod(mode & ~closed)
 
     def lock(self) -> AbstractContextManager[Any]:
         return lock(self.root)
 
     def published(self) -> Release | None:
         """The current release. It stays readable for a week after another replaces it."""
-        manifest = read_json(self.parquet / MANIFEST)
-        return Release(self.releases / manifest["release"]) if manifest else None
+        manifest = read_json(self.parquet / MANIFEST) or read_json(self.replaced / MANIFEST)
+        folder = manifest and self.releases / manifest["release"]
+        return Release(folder) if folder and (folder / MANIFEST).exists() else None
 
     def require_published(self) -> Release:
         if release := self.published():

@@ -14,6 +14,7 @@ from fitpipe.pipeline.steps import pull_backfills
 from fitpipe.store import Warehouse
 from fitpipe.store.backfills import Stored, manifest_of, stored_backfills, stored_name
 from fitpipe.store.files import children, read_parquet, remove, write_parquet
+from fitpipe.store.ownership import GENERATED, own
 
 
 @storage_faults()
@@ -38,7 +39,7 @@ def store(settings: Settings, run_id: str, accept: Collection[str] = ()) -> None
                 account_for_file(settings, job, accept)
             _carry_over(warehouse, earlier, target).commit(warehouse)
         tallies = [file for file in children(folder) if file.suffix == TALLY]
-        for other in (*children(folder.parent), *tallies):
+        for other in (*own(folder.parent, GENERATED), *tallies):
             if other != folder:
                 remove(other)
         pull_backfills(settings, run_id, accept)
@@ -47,7 +48,7 @@ def store(settings: Settings, run_id: str, accept: Collection[str] = ()) -> None
 def _carry_over(warehouse: Warehouse, earlier: Stored | None, target: Stored) -> Stored:
     if earlier is None:
         return target
-    files = [file for file in children(earlier.folder(warehouse)) if file.suffix == ".parquet"]
+    files = own(earlier.folder(warehouse), r"[\w-]+\.parquet")
     for number, file in enumerate(files):
         rows = read_parquet(file).filter(
             ~pl.col("order_date").is_between(target.first, target.last)

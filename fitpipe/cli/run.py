@@ -24,7 +24,6 @@ def run(
     config: Path | None, as_of: str | None, accept: tuple[str, ...], **files: str | None
 ) -> None:
     """Pull, label, count, check and publish."""
-    warm_up()
     with progress():
         result = fitpipe.run(config, as_of=as_of, accept=accept, **files)
     print_result(result)

@@ -51,6 +51,24 @@ def select(
     return pl.DataFrame(cursor.sql(statement, params=parameters))
 
 
+def load_table(database: duckdb.DuckDBPyConnection, name: str, rows: pl.DataFrame) -> None:
+    """Copy the rows into a new table, in which each of their enums is one of DuckDB's."""
+    columns, enums = [], {}
+    for column, dtype in rows.schema.items():
+        if isinstance(dtype, pl.Enum) and len(dtype.categories):
+            enums[column] = kind = quoted(f"{name} {column}")
+            database.register("members", _Stream(dtype.categories.to_frame()))
+            database.execute(f"create type {kind} as enum (from members)")
+            # Looking a number up is twice as fast as casting its text.
+            members = f"enum_range(null::{kind})::{kind}[]"
+            columns.append(f"({members})[{quoted(column)}::bigint + 1] as {quoted(column)}")
+        else:
+            columns.append(quoted(column))
+    database.register("given", _Stream(rows.with_columns(rows[c].to_physical() for c in enums)))
+    database.execute(f"create table {quoted(name)} as select {', '.join(columns)} from given")
+    database.unregister("given")
+
+
 class _Stream:
     """A frame as a bare Arrow stream. Given the frame itself, DuckDB reads it through pyarrow's
     datasets, and importing those and pandas takes a second."""

@@ -32,6 +32,6 @@ class Evidence:
     # The most days that any order line gives in its own return_window_days, or 0.
     longest_line_window: int
     # The candidate tables, by name: the three metric tables, both coverage tables,
-    # unmapped_reasons and rejected_rows. A sheeted table has only its `all` and `recent` rows,
+    # unmapped_reasons and rejected_rows. A metric table has only its `all` and `recent` rows,
     # unless a user's suite names it.
     tables: dict[str, pl.DataFrame]

@@ -3,11 +3,37 @@
 import json
 from functools import cache
 from hashlib import blake2b
+from typing import Literal
 
 import polars as pl
 from pydantic_core import to_jsonable_python
 
 from fitpipe.core.resources import PACKAGE, bundled
+
+Step = Literal["pull", "label", "count", "build"]
+
+# The files whose edits can change what a step stores. A step's inputs cover the steps before it.
+_CODE: dict[Step, tuple[str, ...]] = {
+    "pull": (
+        *("core/*.py", "core/settings/*.py", "sources/**/*", "ingest/*.py"),
+        *("labels/size*.py", "labels/data/size*", "sql/sources/*"),
+    ),
+    "label": (
+        *("matching/*.py", "labels/**/*", "pipeline/labelling.py", "core/tables/fit_labels.toml"),
+        *("sql/summaries/*", "sql/matching/*"),
+    ),
+    # And the text of its own queries.
+    "count": (
+        "metrics/counts.py",
+        "metrics/dimensions.py",
+        "metrics/exposure.py",
+        "metrics/fact_tables.py",
+    ),
+    "build": (
+        *("metrics/*.py", "analyses/**/*", "pipeline/building.py", "core/tables/*"),
+        *("sql/macros.sql", "sql/metrics/*", "sql/analyses/**/*"),
+    ),
+}
 
 
 def fingerprint(*values: object) -> str:
@@ -17,12 +43,12 @@ def fingerprint(*values: object) -> str:
 
 
 @cache
-def code_version() -> str:
-    """Changes with any code that a cached file depends on, and with how polars hashes."""
-    stages = ("core", "sources", "ingest", "matching", "labels", "metrics", "analyses", "pipeline")
+def code_version(step: Step = "pull") -> str:
+    """Changes with the code that the step uses, and with how polars hashes."""
     digest = blake2b()
-    for folder in (*(PACKAGE / stage for stage in stages), bundled("sql")):
-        for file in sorted(folder.rglob("*")):
+    for pattern in _CODE[step]:
+        root = bundled("sql").parent if pattern.startswith("sql/") else PACKAGE
+        for file in sorted(root.glob(pattern)):
             if file.is_file() and file.suffix != ".pyc":
                 digest.update(file.read_bytes())
     probe = pl.DataFrame({"text": ["fitpipe"], "number": [1]}).hash_rows().item()

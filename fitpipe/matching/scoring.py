@@ -14,8 +14,6 @@ from fitpipe.matching.lines import Lines, load_lines
 from fitpipe.matching.lookups import Lookup
 from fitpipe.matching.predictions import Chosen, by_model, choose, in_training
 from fitpipe.matching.scope import Scope
-from fitpipe.metrics.scored import Scored
-from fitpipe.metrics.segments import dimensions_of
 
 Horizons = dict[str, date | None]
 PENDING = [rule.name for rule in RULES if rule.status == "pending"]
@@ -37,18 +35,6 @@ class Month:
     # `Scored.lines`, and `Scored.models` with `is_late`.
     facts: pl.DataFrame
     models: dict[str, pl.DataFrame]
-
-    def scored(self, segments: list[tuple[str, ...]], keep: pl.Series | None = None) -> Scored:
-        """The lines to count: all, or those to keep."""
-
-        def kept(frame: pl.DataFrame) -> pl.DataFrame:
-            return frame if keep is None else frame.filter(keep)
-
-        facts = kept(self.facts)
-        models = {name: kept(frame.drop("is_late")) for name, frame in self.models.items()}
-        columns = kept(self.lines.visible.with_columns(self.labelled.lines["body_area"]))
-        edges = self.scope.method.band_edges()
-        return Scored(facts, models, dimensions_of(columns, facts["label"], segments, edges))
 
     def area_scores(self) -> pl.DataFrame:
         """model, line, area, actual and predicted, for the predictions that name a body area: a

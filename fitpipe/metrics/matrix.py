@@ -1,23 +1,31 @@
 """The metrics of any labelled table, with any number of classes."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any
 
 import numpy as np
 import polars as pl
+from duckdb import DuckDBPyConnection
 
-from fitpipe.analyses import weak_segments
-from fitpipe.core import parallel
 from fitpipe.core.classes import CLASSES, FIT, class_of
+from fitpipe.core.database import connect, load_table, sql
 from fitpipe.core.errors import InputError
-from fitpipe.core.frames import per_value
+from fitpipe.core.facts import attribute
 from fitpipe.core.settings.scoring import Costs
-from fitpipe.metrics.dimensions import SEGMENT, Dimension, cross, overall, split
+from fitpipe.metrics.dimensions import (
+    SEGMENT,
+    Dimension,
+    segment_columns,
+    segment_of,
+    usual_spellings,
+)
+from fitpipe.metrics.fact_tables import as_enums
+from fitpipe.metrics.matrices import CELLS
 from fitpipe.metrics.measures import measure
-from fitpipe.metrics.segments import refuse_too_many
-from fitpipe.metrics.tally import tally
+
+# Finds weak segments in `scored_lines`, given the dimensions, the classes and their costs if any.
+Search = Callable[[DuckDBPyConnection, list[Dimension], list[str], Any], pl.DataFrame]
 
 MOST_CLASSES = 1000
 MOST_CELLS = 20_000_000
@@ -73,9 +81,11 @@ def matrices_of(
     classes: Sequence[str] | None,
     positive: str | None,
     weight: str | None,
-    cluster: str | None = None,
+    cluster: str | None,
+    search: Search,
 ) -> Matrices:
     """`table` has text in every column but `weight`."""
+    dimensions = [Dimension(columns) for columns in dict.fromkeys([(), *map(tuple, by)])]
     rows = table.drop_nulls([actual, predicted, *([weight] if weight else [])])
     if rows.is_empty():
         raise InputError(f"No row has both {actual} and {predicted}, so there is nothing to count.")
@@ -87,20 +97,32 @@ def matrices_of(
     names, numbers = _classes(seen.unique().sort().to_list(), classes, positive)
     if positive is not None and positive not in numbers:
         raise InputError(f'--positive "{positive}" is not a class. Found: {", ".join(names)}.')
-    codes = [
-        per_value(rows[column], lambda name: name.replace_strict(numbers, return_dtype=pl.UInt16))
-        for column in (actual, predicted)
-    ]
-    dimensions = _dimensions(rows, by)
-    segments = pl.concat(dimension.segments.select(SEGMENT) for dimension in dimensions)
+    kinds = pl.Enum(names)
+    lines = rows.select(
+        *(segment_of(pl.col(c)).alias(attribute(c)) for c in segment_columns(dimensions)),
+        *([pl.col(cluster).alias("cluster")] if cluster else []),
+        weight=pl.col(weight) if weight else 1,
+        **{
+            axis: pl.col(column).replace_strict(
+                {w: names[at] for w, at in numbers.items()}, return_dtype=kinds
+            )
+            for axis, column in (("actual", actual), ("predicted", predicted))
+        },
+    )
+    database = _loaded(lines, segment_columns(dimensions))
+    cells = CELLS.run(database, dimensions).cast(dict.fromkeys(SEGMENT, pl.String))
+    place = pl.col("dimension").cast(pl.Enum(dimension.name for dimension in dimensions))
+    segments = cells.select(SEGMENT).unique().sort(place, *SEGMENT[1:])
     if segments.height * len(names) ** 2 > MOST_CELLS:
         raise InputError(
             f"{segments.height:,} segments of {len(names):,} classes make more than "
             f"{MOST_CELLS:,} cells. Use fewer or coarser --by columns."
         )
-    counts = tally(codes[0], codes[1:], dimensions, weight=rows[weight] if weight else None)
-    counts = counts.select(
-        "lines", matrix="segment", actual_order="actual", predicted_order="predicted"
+    counts = cells.join(segments.with_row_index("matrix"), on=SEGMENT).select(
+        "matrix",
+        "lines",
+        actual_order=pl.col("actual").cast(kinds).to_physical(),
+        predicted_order=pl.col("predicted").cast(kinds).to_physical(),
     )
     roles = _roles(names)
     matrices = segments.with_columns(misfit_only=False, unexplained_lines=0.0)
@@ -111,15 +133,8 @@ def matrices_of(
         per_segment = _against_the_rest(
             per_segment, found.class_metrics.filter(pl.col("class") == positive)
         )
-    weak = weak_segments.in_rows(
-        dimensions,
-        codes[0].to_numpy(),
-        codes[1].to_numpy(),
-        names,
-        clusters=rows[cluster] if cluster else None,
-        weights=rows[weight].to_numpy() if weight else None,
-        costs=np.array(Costs().matrix())[np.ix_(roles, roles)] if roles else None,
-    )
+    costs = np.array(Costs().matrix())[np.ix_(roles, roles)] if roles else None
+    weak = search(database, dimensions, names, costs)
     frames = (found.confusion_cells, found.class_metrics, per_segment, weak)
     if (counts["lines"] == counts["lines"].round()).all():
         frames = tuple(
@@ -184,16 +199,20 @@ def _classes(
     return names, numbers
 
 
-def _dimensions(rows: pl.DataFrame, by: Sequence[Sequence[str]]) -> list[Dimension]:
-    def single(column: str) -> Dimension:
-        dimension = split(rows[column])
-        refuse_too_many(column, dimension.segments.height)
-        return dimension
-
-    named = list(dict.fromkeys(column for columns in by for column in columns))
-    singles = dict(zip(named, parallel.each(single, named), strict=True))
-    crossed = parallel.each(lambda columns: reduce(cross, (singles[c] for c in columns)), by)
-    return [overall(rows.height), *crossed]
+def _loaded(lines: pl.DataFrame, columns: Sequence[str]) -> DuckDBPyConnection:
+    """The rows as the `scored_lines` of one month and period, which is what the counts read."""
+    for column in map(attribute, columns):
+        values = lines.group_by(value=column).agg(
+            column=pl.lit(column), lines=pl.len().cast(pl.Int64)
+        )
+        if (spellings := usual_spellings(values)).height:
+            lines = lines.with_columns(
+                pl.col(column).replace(spellings["value"], spellings["usual"])
+            )
+    database = connect()
+    load_table(database, "labelled_rows", as_enums(lines, columns))
+    database.execute(f"{sql('macros')};{sql('facts/scored_rows')}")
+    return database
 
 
 def _against_the_rest(segments: pl.DataFrame, positive: pl.DataFrame) -> pl.DataFrame:

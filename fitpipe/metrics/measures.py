@@ -43,7 +43,7 @@ def measure(
         "counts": counts.sort("matrix", "actual_order", "predicted_order"),
         "classes": pl.DataFrame({"class_order": range(size)}, schema={"class_order": pl.UInt16}),
     }
-    per_class = query("class_metrics", None, **frames)
+    per_class = query("metrics/class_metrics", None, **frames)
     by_role = [
         (a, p, costs[x][y], MEANINGS[x][y])
         for a, x in enumerate(roles or ())
@@ -59,7 +59,7 @@ def measure(
     places = {name: roles.index(role) if roles else None for role, name in enumerate(CLASSES)}
     cells, per_segment = parallel.each(
         lambda call: query(call[0], call[1], **frames, class_metrics=per_class, costs=priced),
-        [("confusion_cells", None), ("segment_metrics", places)],
+        [("metrics/confusion_cells", None), ("metrics/segment_metrics", places)],
     )
     keys = matrices.drop("misfit_only", "unexplained_lines")
     names = pl.Series(classes, dtype=pl.String)

@@ -11,8 +11,10 @@ from fitpipe.core.settings import Settings, load, validate
 from fitpipe.core.settings.load import DEFAULT_FILE
 from fitpipe.pipeline import backfills, steps
 from fitpipe.pipeline.backfills.scorer import Scorer
+from fitpipe.pipeline.request import resolve_as_of
 from fitpipe.pipeline.steps import Result
 from fitpipe.quality.validator import warm_up
+from fitpipe.store import Warehouse
 
 File = str | PathLike[str]
 
@@ -34,8 +36,10 @@ def run(
     """
     files = {"orders": orders, "returns": returns, "predictions": predictions}
     settings = _from_files(files, config) if any(files.values()) else _settings(config)
-    warm_up()
     day = None if as_of is None else _day("as_of", as_of)
+    release = Warehouse(settings).published()
+    if release is None or release.as_of != resolve_as_of(settings, day):
+        warm_up()  # the gate is sure to be needed
     return steps.finish(settings, steps.pull(settings, day, _names(accept)))
 
 

@@ -1,27 +1,23 @@
-"""Derive a run's tables and put them to the gate."""
+"""The check step: put a run's built tables to the gate."""
 
-from concurrent.futures import ThreadPoolExecutor
 from datetime import date, timedelta
 from importlib.metadata import version
 
 import polars as pl
 from pydantic import BaseModel
 
-from fitpipe.analyses.base import Frames
 from fitpipe.core.errors import BlockedError
 from fitpipe.core.evidence import Evidence
 from fitpipe.core.fingerprint import fingerprint
-from fitpipe.core.frames import stack
 from fitpipe.core.settings import Settings
 from fitpipe.core.settings.sources import BACKFILL_PREFIX
 from fitpipe.core.tables import tables
-from fitpipe.ingest.catalog import month_name
 from fitpipe.labels import rules_version
-from fitpipe.pipeline.derive import Candidate
+from fitpipe.pipeline.built import Built
 from fitpipe.pipeline.plan import Plan
 from fitpipe.pipeline.request import now
 from fitpipe.publish.history import headlines
-from fitpipe.publish.releases import File, Files, merged, write_tables
+from fitpipe.publish.releases import File, Files, write_tables
 from fitpipe.quality import gate
 from fitpipe.store import Warehouse
 from fitpipe.store.files import Location, read_parquet, write_json, write_parquet
@@ -29,6 +25,10 @@ from fitpipe.store.history import Record, save_record
 from fitpipe.store.release import ROW_DAYS
 
 CHECKED = "checked.json"
+_JUDGED = (
+    *("confusion_cells", "class_metrics", "segment_metrics"),
+    *("label_coverage", "prediction_coverage", "unmapped_reasons", "rejected_rows"),
+)
 
 
 class Checked(BaseModel):
@@ -57,30 +57,28 @@ def findings_file(warehouse: Warehouse, plan: Plan) -> Location:
 
 
 def check(settings: Settings, plan: Plan) -> None:
-    """Stage the tables; or record the findings and raise BlockedError."""
+    """Stage the built tables; or record the findings and raise BlockedError."""
     warehouse = Warehouse(settings)
-    folder = staging(warehouse, plan.run_id)
-    candidate = Candidate(warehouse, plan)
-    found, sheets = candidate.tables(settings)
+    folder, built = staging(warehouse, plan.run_id), Built.load(warehouse, plan)
+    suites = settings.quality.suites
     evidence = Evidence(
         as_of=plan.as_of,
         horizons=plan.horizons,
-        line_days=candidate.line_days,
-        read_rows=candidate.read_rows,
-        row_days=candidate.row_days,
+        line_days=built.frame("line_days"),
+        read_rows=built.frame("read_rows"),
+        row_days=built.frame("row_days"),
         previous_row_days=_previous_row_days(warehouse),
-        unmatched_models=candidate.unmatched_models(),
+        unmatched_models=built.frame("unmatched_models"),
         longest_line_window=max(
             (s.longest_window or 0 for s in plan.catalog.slices("orders")), default=0
         ),
-        tables=found | _whole(set(settings.quality.suites), found, sheets),
+        tables={
+            name: built.table(name, name in suites) for name in {*_JUDGED, *suites} & {*tables()}
+        },
     )
-    with ThreadPoolExecutor(1) as pool:
-        writing = pool.submit(write_tables, folder, found)
-        results = gate.check(evidence, settings.model_copy(update=dict(plan.method)), plan.accept)
-        files = writing.result()
+    results = gate.check(evidence, settings.model_copy(update=dict(plan.method)), plan.accept)
     results = tables()["quality_results"].conform(results.with_columns(run_id=pl.lit(plan.run_id)))
-    record = _record(plan, candidate, found, results)
+    record = _record(plan, built, evidence, results)
     if record.outcome == "blocked":
         save_record(warehouse, record)
         file = findings_file(warehouse, plan)
@@ -93,32 +91,13 @@ def check(settings: Settings, plan: Plan) -> None:
             f"The quality gate blocked the run, and nothing was published.{listed}\n\n"
             f"All findings are in {file}."
         )
-    files = merged(
-        files, sheets, _labels(warehouse, plan), write_tables(folder, {"quality_results": results})
-    )
-    write_parquet(folder / ROW_DAYS, candidate.row_days)
+    files = built.files() | write_tables(folder, {"quality_results": results})
+    write_parquet(folder / ROW_DAYS, evidence.row_days)
     within = {
         table: {name: (warehouse.within(at), digest) for name, (at, digest) in parts.items()}
         for table, parts in files.items()
     }
     write_json(folder / CHECKED, Checked(record=record, files=within).model_dump(mode="json"))
-
-
-def _whole(wanted: set[str], found: Frames, sheets: Files) -> Frames:
-    """Every row of the sheeted tables that a user's suite looks at."""
-    return {
-        table: stack([found[table], *(read_parquet(at) for at, _ in sheets[table].values())])
-        for table in wanted & set(sheets)
-    }
-
-
-def _labels(warehouse: Warehouse, plan: Plan) -> Files:
-    files = {
-        f"{month_name(part.month)}.parquet": File(part.labels(warehouse), part.labels_version())
-        for part in plan.parts
-        if part.labels(warehouse).exists()
-    }
-    return {"fit_labels": files}
 
 
 def _previous_row_days(warehouse: Warehouse) -> pl.DataFrame | None:
@@ -129,11 +108,11 @@ def _previous_row_days(warehouse: Warehouse) -> pl.DataFrame | None:
     return rows.filter(~pl.col("source").str.starts_with(BACKFILL_PREFIX))
 
 
-def _record(plan: Plan, candidate: Candidate, found: Frames, results: pl.DataFrame) -> Record:
+def _record(plan: Plan, built: Built, evidence: Evidence, results: pl.DataFrame) -> Record:
     def checks(outcome: str) -> str | None:
         return ", ".join(results.filter(outcome=outcome)["check_name"].unique().sort()) or None
 
-    method, lines = plan.method, candidate.line_days
+    method, lines = plan.method, evidence.line_days
     is_blocked = results.filter(severity="blocking", outcome="failed").height
     return Record(
         run_id=plan.run_id,
@@ -157,12 +136,12 @@ def _record(plan: Plan, candidate: Candidate, found: Frames, results: pl.DataFra
         restated=plan.describe_restated(),
         failed_checks=checks("failed"),
         accepted_checks=checks("accepted"),
-        headlines=headlines(found, candidate.answer_sums()),
-        alerts={} if is_blocked else _news(found["alerts"], plan),
+        headlines=headlines(evidence.tables, built.answer_sums()),
+        alerts={} if is_blocked else _news(built.table("alerts"), built.recent_start),
     )
 
 
-def _news(alerts: pl.DataFrame, plan: Plan) -> dict[str, str]:
+def _news(alerts: pl.DataFrame, recent_start: date | None) -> dict[str, str]:
     """The alerts worth announcing. A first run finds every change in history, and most are old."""
-    since = plan.recent_start - timedelta(weeks=8) if plan.recent_start else date.min
+    since = recent_start - timedelta(weeks=8) if recent_start else date.min
     return dict(alerts.filter(pl.col("detected_week") >= since)["alert_id", "message"].rows())

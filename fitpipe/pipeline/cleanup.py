@@ -4,6 +4,7 @@ from datetime import timedelta
 from itertools import pairwise
 
 from fitpipe.pipeline.check import staging
+from fitpipe.pipeline.counting import parts_in_use
 from fitpipe.pipeline.plan import Plan
 from fitpipe.pipeline.request import Request, age_of, latest_catalog
 from fitpipe.store import Release, Warehouse, cache
@@ -40,8 +41,7 @@ def clean_up(warehouse: Warehouse, records: dict[str, Record]) -> None:
             if request := Request.read(document):
                 rows.update(file for pull in request.catalog.pulls for file in pull.files())
         if plan := Plan.find(warehouse, run_id):
-            parts.update(plan.notes, (sheet.name for sheet in plan.sheets))
-            parts.update(name for part in plan.parts for name in (part.name, part.labels_version()))
+            parts |= parts_in_use(warehouse, plan)
     for folder, needed in ((warehouse.rows, rows), (warehouse.parts, parts)):
         stems = {_stem(name) for name in needed}
         for file in own(folder, GENERATED):

@@ -1,47 +1,55 @@
-"""Name each month's part after all that goes into it, and so find the stale ones."""
+"""Name each partition of the facts after all that goes into it, and so find the stale ones."""
 
 from collections.abc import Iterable
-from datetime import date, timedelta
 from itertools import groupby
 
+from pydantic import BaseModel
+
 from fitpipe.core.errors import InputError
-from fitpipe.core.fingerprint import fingerprint
+from fitpipe.core.fingerprint import code_version, fingerprint
 from fitpipe.core.settings import Method
 from fitpipe.core.settings.scoring import PREDICTION_SEGMENTS, RETURN_SEGMENTS, USUAL_SEGMENTS
-from fitpipe.ingest.catalog import BROWSING, NO_MONTH, Catalog, month_name
-from fitpipe.labels import rules_version
-from fitpipe.matching.scope import Scope
-from fitpipe.matching.scoring import Horizons
-from fitpipe.matching.session_predictions import browsing_months
-from fitpipe.metrics.periods import RECENT_DAYS
-from fitpipe.pipeline.part import Part
+from fitpipe.ingest.catalog import NO_MONTH, Catalog, month_name
+from fitpipe.matching.facts import Horizons, models_of
+from fitpipe.matching.fingerprints import label_inputs, line_inputs, prediction_inputs
+from fitpipe.matching.horizons import effective_horizons, find_horizons
+from fitpipe.matching.memos import Memos
 from fitpipe.pipeline.request import Request
-from fitpipe.pipeline.sheets import Sheet, plan_sheets
-from fitpipe.pipeline.survey import Survey
 from fitpipe.store import Warehouse
-from fitpipe.store.files import children
+
+
+class Month(BaseModel):
+    """The names of one order month's partitions."""
+
+    number: int
+    labelled_lines: str
+    predictions: dict[str, str]  # by model
+    # A fingerprint of each input. Which of them changed is why the month is restated.
+    inputs: dict[str, str]
+
+    @property
+    def name(self) -> str:
+        return month_name(self.number)
+
+    def partitions(self) -> list[str]:
+        return [self.labelled_lines, *self.predictions.values()]
 
 
 class Plan(Request):
     """All that a worker needs."""
 
+    code: str
     horizons: Horizons
-    recent_start: date | None
     segments: list[tuple[str, ...]]
-    parts: list[Part]
-    sheets: list[Sheet]
-    notes: list[str]
+    months: list[Month]
+    memos: list[str]
     # Each month that differs from the published tables, with why.
     restated: dict[str, list[str]]
-
-    def stale(self, warehouse: Warehouse) -> list[Part]:
-        done = {file.name for file in children(warehouse.parts)}
-        return [part for part in self.parts if part.sums(warehouse).name not in done]
 
     def describe_restated(self) -> str | None:
         """Such as `2026-01 to 2026-03: rules; 2026-04: returns, horizon`."""
         spans = []
-        every = sorted({*self.restated, *(month_name(part.month) for part in self.parts)})
+        every = sorted({*self.restated, *(month.name for month in self.months)})
         for why, run in groupby(every, self.restated.get):
             first, *later = run
             if why:
@@ -49,7 +57,14 @@ class Plan(Request):
         return "; ".join(spans) or None
 
     def version_of(self, *inputs: str) -> str:
-        return fingerprint([[part.inputs[name] for name in inputs] for part in self.parts])
+        return fingerprint([[month.inputs.get(name) for name in inputs] for month in self.months])
+
+    def require_same_code(self) -> None:
+        if self.code != _code():
+            raise InputError(
+                "This worker's fitpipe or polars differs from the one that planned the run. "
+                "Install the same versions everywhere, and start the run again."
+            )
 
 
 def published_plan(warehouse: Warehouse) -> Plan | None:
@@ -59,67 +74,55 @@ def published_plan(warehouse: Warehouse) -> Plan | None:
 
 
 def make_plan(warehouse: Warehouse, request: Request) -> Plan:
-    scope = request.scope(warehouse)
-    survey, catalog = Survey(scope), request.catalog
-    segments = _segments(catalog, request.method)
-    recent_start, published = survey.recent_start(), published_plan(warehouse)
-    months = sorted({NO_MONTH, *catalog.months("orders")})
-    parts = [_part(scope, survey, month, segments, recent_start) for month in months]
+    memos, catalog = Memos(request.scope(warehouse)), request.catalog
+    segments, horizons = _segments(catalog, request.method), find_horizons(memos)
+    numbers = sorted({NO_MONTH, *catalog.months("orders")})
+    months = [_month(memos, number, horizons, segments) for number in numbers]
+    published = published_plan(warehouse)
     return Plan(
         **dict(request),
-        horizons=survey.horizons,
-        recent_start=recent_start,
+        code=_code(),
+        horizons=horizons,
         segments=segments,
-        parts=parts,
-        sheets=plan_sheets(catalog, parts, request.as_of),
-        notes=sorted(survey.notes),
-        restated=_restated(parts, published.parts if published else []),
+        months=months,
+        memos=sorted(memos.files),
+        restated=_restated(months, published.months if published else []),
     )
 
 
-def _part(
-    scope: Scope, survey: Survey, month: int, segments: list[tuple[str, ...]], recent: date | None
-) -> Part:
-    catalog, method = scope.catalog, scope.method
-    span = catalog.span("orders", month)
-    if not (span and recent and recent <= span[1] and span[0] < recent + timedelta(RECENT_DAYS)):
-        recent = None
-    browsed = browsing_months(catalog, month)
-    models = {
-        *catalog.names("predictions", month),
-        *(n for m in browsed for n in catalog.names(BROWSING, m)),
-    }
-    inputs = {
-        "orders": survey.visible("orders", month),
-        "returns": survey.visible("returns", month),
-        "feedback": survey.visible("feedback", month),
-        "products or customers": survey.consulted(month),
-        "predictions": [
-            catalog.digest("predictions", month),
-            *(catalog.digest(BROWSING, m) for m in browsed),
-        ],
-        "model settings": {name: method.models[name] for name in models & set(method.models)},
-        "horizon": survey.felt_horizons(month),
-        "recent period": recent,
-        "rules": rules_version(method.labels),
-        "scoring settings": (segments, method.band_edges(), method.grains, method.costs),
-        "fitpipe version": catalog.code,
-    }
-    digests = {name: fingerprint(value) for name, value in inputs.items()}
-    return Part(month=month, name=fingerprint(month, digests), inputs=digests, recent_start=recent)
+def _code() -> str:
+    return fingerprint([code_version(step) for step in ("pull", "label", "count", "build")])
 
 
-def _restated(parts: list[Part], published: list[Part]) -> dict[str, list[str]]:
-    before = {part.month: part.inputs for part in published}
-    after = {part.month: part.inputs for part in parts}
+def _month(memos: Memos, number: int, horizons: Horizons, segments: object) -> Month:
+    scope, method = memos.scope, memos.scope.method
+    of_lines = line_inputs(memos, number)
+    of_labels = label_inputs(memos, number)
+    of_labels["horizon"] = effective_horizons(scope, horizons, number)
+    of_models = {m: prediction_inputs(memos, number, m) for m in models_of(scope, number)}
+    inputs = of_lines | of_labels
+    for name in ("predictions", "model settings"):
+        inputs[name] = {model: own[name] for model, own in of_models.items()}
+    inputs["scoring settings"] = segments, method.band_edges(), method.grains, method.costs
+    return Month(
+        number=number,
+        labelled_lines=fingerprint(number, of_lines, of_labels),
+        predictions={m: fingerprint(number, m, of_lines, own) for m, own in of_models.items()},
+        inputs={name: fingerprint(value) for name, value in inputs.items()},
+    )
+
+
+def _restated(months: list[Month], published: list[Month]) -> dict[str, list[str]]:
+    before = {month.number: month.inputs for month in published}
+    after = {month.number: month.inputs for month in months}
 
     def why(month: int) -> list[str]:
         if month not in before or month not in after:
             return ["new" if month in after else "removed"]
         return [name for name, digest in after[month].items() if before[month].get(name) != digest]
 
-    months = sorted({*before, *after} - {NO_MONTH})
-    return {month_name(month): reasons for month in months if (reasons := why(month))}
+    numbers = sorted({*before, *after} - {NO_MONTH})
+    return {month_name(month): reasons for month in numbers if (reasons := why(month))}
 
 
 def _segments(catalog: Catalog, method: Method) -> list[tuple[str, ...]]:

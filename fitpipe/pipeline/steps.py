@@ -8,17 +8,14 @@ from datetime import date
 
 import polars as pl
 
-from fitpipe.core import parallel
 from fitpipe.core.errors import BlockedError, FitpipeError, InputError, storage_faults
-from fitpipe.core.fingerprint import code_version
 from fitpipe.core.settings import Settings
-from fitpipe.ingest.catalog import month_name
 from fitpipe.ingest.refresh import is_usable
-from fitpipe.matching.lookups import load_lookups
 from fitpipe.pipeline import check as checking
+from fitpipe.pipeline import counting, labelling
+from fitpipe.pipeline.building import Build
 from fitpipe.pipeline.cleanup import clean_up
 from fitpipe.pipeline.commit import commit, settled_records
-from fitpipe.pipeline.part import Part, build_part
 from fitpipe.pipeline.plan import Plan, make_plan, published_plan
 from fitpipe.pipeline.request import Request, new_id, pull_request, resolve_as_of
 from fitpipe.quality.suites import validate_accept
@@ -28,6 +25,10 @@ from fitpipe.store.backfills import stored_backfills
 from fitpipe.store.history import Record, has_published
 
 log = logging.getLogger(__name__)
+
+
+class OvertakenError(FitpipeError):
+    """A run and a backfill crossed, so the later one's tables lack the other's work."""
 
 
 @dataclass(frozen=True)
@@ -73,44 +74,46 @@ def pull_backfills(settings: Settings, run_id: str, accept: Collection[str] = ()
 
 
 @storage_faults()
-def plan(warehouse: Warehouse, run_id: str) -> list[str]:
-    """Gives the stale months, which `count` may take in any order, on any host."""
+def plan(warehouse: Warehouse, run_id: str) -> dict[str, int]:
+    """Name the facts' partitions. Gives every month, with the order lines that `label` must work
+    on there. Any host may then `label` any months, and when all are done, `count` any."""
+    made = make_plan(warehouse, Request.load(warehouse, run_id))
+    # Under the lock, so that a clean-up either spares the plan's parts or has already ended.
     with warehouse.lock():
-        made = make_plan(warehouse, Request.load(warehouse, run_id))
         made.save(warehouse)
     log.info("Months to redo: %s", made.describe_restated() or "none")
-    return [month_name(part.month) for part in made.stale(warehouse)]
+    stale = labelling.stale_months(warehouse, made)
+    return {m.name: made.catalog.rows("orders", m.number) * (m in stale) for m in made.months}
+
+
+@storage_faults()
+def label(warehouse: Warehouse, run_id: str, months: Collection[str] | None = None) -> None:
+    """Store the missing facts of these months, or of all."""
+    labelling.label(warehouse, _own_plan(warehouse, run_id), months)
 
 
 @storage_faults()
 def count(warehouse: Warehouse, run_id: str, months: Collection[str] | None = None) -> None:
-    """Label and count these months, or all stale ones."""
-    made = Plan.load(warehouse, run_id)
-    if made.catalog.code != code_version():
-        raise InputError(
-            "This worker's fitpipe or polars differs from the one that planned the run. "
-            "Install the same versions everywhere, and start the run again."
-        )
-    parts = [p for p in made.stale(warehouse) if months is None or month_name(p.month) in months]
-    scope = made.scope(warehouse)
-    lookups = load_lookups(scope) if parts else []
+    """Store the missing sums of these months, or of all."""
+    counting.count(warehouse, _own_plan(warehouse, run_id), months)
 
-    def build(part: Part) -> None:
-        build_part(scope, part, lookups, made.horizons, made.segments)
 
-    for done, _ in enumerate(parallel.each(build, parts, made.catalog.months_at_once()), start=1):
-        log.debug("Labelling and counting: month %s of %s", done, len(parts))
+@storage_faults()
+def build(settings: Settings, run_id: str) -> None:
+    """Derive the tables from the sums."""
+    log.debug("Building the tables")
+    warehouse = Warehouse(settings)
+    Build(warehouse, _own_plan(warehouse, run_id), settings).store()
 
 
 @storage_faults()
 def check(settings: Settings, run_id: str) -> None:
-    """Derive the tables and put them to the gate. Raises BlockedError if it stops them."""
+    """Put the built tables to the gate. Raises BlockedError if it stops them."""
     warehouse = Warehouse(settings)
     if has_published(warehouse, run_id):
         # A second verdict could only overwrite the record of what was published.
         return
-    log.debug("Deriving and checking the tables")
-    warm_up()
+    log.debug("Checking the tables")
     try:
         checking.check(settings, Plan.load(warehouse, run_id))
     except BlockedError:
@@ -122,14 +125,15 @@ def check(settings: Settings, run_id: str) -> None:
 
 @storage_faults()
 def publish(settings: Settings, run_id: str) -> Result:
-    """Switch every target to the run's tables, unless newer ones are in place."""
+    """Switch every target to the run's tables, unless newer ones are in place. Raises
+    OvertakenError, having changed nothing, if the run crossed a backfill."""
     log.debug("Publishing")
     warehouse = Warehouse(settings)
     with warehouse.lock():
         records = settled_records(warehouse)
         record = records.get(run_id)
         if record is None or record.outcome == "blocked":
-            record = commit(warehouse, _up_to_date(settings, warehouse, run_id), records)
+            record = commit(warehouse, _current_plan(warehouse, run_id), records)
             clean_up(warehouse, records)
         release = warehouse.require_published()
     if target := settings.publish.postgres:
@@ -146,25 +150,44 @@ def publish(settings: Settings, run_id: str) -> Result:
 def finish(settings: Settings, run_id: str) -> Result:
     """Every step after the pull, in this process."""
     _prepare(settings, run_id)
-    return publish(settings, run_id)
+    try:
+        return publish(settings, run_id)
+    except OvertakenError:
+        return catch_up(settings, run_id)
+
+
+def catch_up(settings: Settings, run_id: str) -> Result:
+    """Take every step of an overtaken run again, under the lock so that nothing else crosses it."""
+    warehouse = Warehouse(settings)
+    with warehouse.lock():
+        made = Plan.load(warehouse, run_id)
+        if made.builds_on:
+            pull_backfills(settings, run_id, made.accept)
+        else:
+            pull_request(settings, run_id, made.as_of, made.accept)
+        _prepare(settings, run_id)
+        return publish(settings, run_id)
 
 
 def _prepare(settings: Settings, run_id: str) -> None:
     warehouse = Warehouse(settings)
-    plan(warehouse, run_id)
+    if any(plan(warehouse, run_id).values()):
+        warm_up()
+    label(warehouse, run_id)
     count(warehouse, run_id)
+    build(settings, run_id)
     check(settings, run_id)
 
 
-def _up_to_date(settings: Settings, warehouse: Warehouse, run_id: str) -> Plan:
-    """The run's plan. If a backfill and a run crossed, the later to publish takes in the other."""
+def _own_plan(warehouse: Warehouse, run_id: str) -> Plan:
+    made = Plan.load(warehouse, run_id)
+    made.require_same_code()
+    return made
+
+
+def _current_plan(warehouse: Warehouse, run_id: str) -> Plan:
     made, release = Plan.load(warehouse, run_id), warehouse.published()
     overtaken = made.builds_on is not None and release and release.run_id != made.builds_on
-    if not overtaken and made.backfills == stored_backfills(warehouse):
-        return made
-    if made.builds_on:
-        pull_backfills(settings, run_id, made.accept)
-    else:
-        pull_request(settings, run_id, made.as_of, made.accept)
-    _prepare(settings, run_id)
-    return Plan.load(warehouse, run_id)
+    if overtaken or made.backfills != stored_backfills(warehouse):
+        raise OvertakenError(f"Run {run_id} crossed a backfill or another run. Start it again.")
+    return made

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from hashlib import sha256
-from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
@@ -10,15 +9,10 @@ from typing import Any, NamedTuple
 import polars as pl
 from upath import UPath
 
-from fitpipe.core import parallel
-from fitpipe.core.sheets import SHEETED
-from fitpipe.publish.duckdb_file import Earlier, build_database
+from fitpipe.publish.duckdb_file import build_database
 from fitpipe.store import Release, Warehouse
-from fitpipe.store.files import Location, copy, read_json, remove, write_json, write_parquet
+from fitpipe.store.files import Location, copy, remove, write_json, write_parquet
 from fitpipe.store.release import MANIFEST, ROW_DAYS
-
-# In a release: the size and time of the DuckDB file that was built from it.
-STAMP = "database.json"
 
 
 class File(NamedTuple):
@@ -31,29 +25,14 @@ class File(NamedTuple):
 Files = dict[str, dict[str, File]]
 
 
-def merged(*several: Files) -> Files:
-    files: Files = {}
-    for table, parts in chain.from_iterable(each.items() for each in several):
-        files.setdefault(table, {}).update(parts)
-    return files
-
-
 def write_tables(folder: Location, frames: Mapping[str, pl.DataFrame]) -> Files:
-    """Write each table as one file, or a sheeted one's `all` and `recent` rows as two."""
-
-    def write(table: str) -> Files:
-        pieces = {table: frames[table]}
-        if table in SHEETED:
-            pieces = {grain: frames[table].filter(grain=grain) for grain in ("all", "recent")}
-        files = {}
-        for name, rows in pieces.items():
-            write_parquet(location := folder / f"{table}.{name}.parquet", rows)
-            files[f"{name}.parquet"] = File(
-                location, sha256(location.read_bytes()).hexdigest()[:20]
-            )
-        return {table: files}
-
-    return merged(*parallel.each(write, frames))
+    """Write each table as one file."""
+    files = {}
+    for table, rows in frames.items():
+        write_parquet(location := folder / f"{table}.parquet", rows)
+        digest = sha256(location.read_bytes()).hexdigest()[:20]
+        files[table] = {location.name: File(location, digest)}
+    return files
 
 
 def files_of(release: Release) -> Files:
@@ -95,8 +74,7 @@ def switch(warehouse: Warehouse, release: Release) -> None:
         return
     with TemporaryDirectory(dir=str(release.folder)) as scratch:
         database = Path(scratch) / warehouse.database.name
-        build_database(release, database, _as_left(warehouse))
-        write_json(release.folder / STAMP, _stamp(database))
+        build_database(release, database)
         _point_to(warehouse, release)
         # A log that some writer left beside the old file must not be replayed on the new one.
         Path(f"{warehouse.database}.wal").unlink(missing_ok=True)
@@ -123,15 +101,3 @@ def _point_to(warehouse: Warehouse, release: Release) -> None:
         parquet.replace(replaced)
         staged.replace(parquet)
     remove(replaced)
-
-
-def _stamp(file: Path) -> list[int]:
-    status = file.stat()
-    return [status.st_size, status.st_mtime_ns]
-
-
-def _as_left(warehouse: Warehouse) -> Earlier | None:
-    """The published DuckDB file with its release, unless anyone has written to it since."""
-    release, file = warehouse.published(), Path(str(warehouse.database))
-    is_intact = release and file.exists() and read_json(release.folder / STAMP) == _stamp(file)
-    return Earlier(release, file) if release and is_intact else None

@@ -61,8 +61,8 @@ class Grains(Section):
     """The periods to publish. `all` and `recent` always are, overall and by segment."""
 
     overall: tuple[Grain, ...] = ("month", "week", "day")
-    segments: tuple[Grain, ...] = ("month", "week")
-    # A dimension with more segments has only `all` and `recent`: its weeks would be mostly empty.
+    segments: tuple[Grain, ...] = ("month",)
+    # A dimension with more segments has only `all` and `recent`: its months would be mostly empty.
     max_segments: int = Field(default=1000, ge=1)
 
 

@@ -1,0 +1,79 @@
+"""Count and analyse facts in memory, as a run would, so that many trials are cheap."""
+
+from datetime import date
+
+import polars as pl
+
+from fitpipe.analyses import analyse
+from fitpipe.core.facts import LABELLED_LINES, PREDICTIONS, conform
+from fitpipe.core.frames import optional, stack
+from fitpipe.core.settings import Settings
+from fitpipe.core.tables import tables
+from fitpipe.metrics import matrices
+from fitpipe.metrics.dimensions import dimensions_of
+from fitpipe.metrics.fact_tables import Counting, FactTables, compared_pairs
+from fitpipe.metrics.totals import Totals
+
+SOURCES = {kind: {"path": "unused"} for kind in ("orders", "returns", "predictions")}
+CHANNEL = "orders"
+
+
+def as_lines(rows):
+    """Labelled lines from only the columns that matter. By default each is closed, and is an
+    order of its own."""
+    label, number = optional(rows, "label", pl.String), pl.int_range(pl.len())
+    defaults = {
+        "line_key": number,
+        "order_key": number,
+        "order_date": pl.lit(date(2026, 3, 2)),
+        "channel": pl.lit(CHANNEL),
+        "status": pl.when(label.is_null()).then(pl.lit("excluded")).otherwise(pl.lit("labelled")),
+        "is_open": pl.lit(False),
+        "is_closed": pl.lit(True),
+        "is_unexplained": pl.lit(False),
+        "is_returned": label.ne_missing("fit"),
+    }
+    filled = rows.with_columns(**{k: value for k, value in defaults.items() if k not in rows})
+    return conform(filled, LABELLED_LINES).with_columns(
+        month=pl.col("order_date").dt.truncate("1mo")
+    )
+
+
+def as_predictions(rows):
+    """Predictions from only the columns that matter. By default row n is for line n, and counts."""
+    defaults = {"line_key": pl.int_range(pl.len()), "standing": pl.lit("counts")}
+    filled = rows.with_columns(**{k: value for k, value in defaults.items() if k not in rows})
+    return conform(filled, PREDICTIONS).filter(pl.col("predicted").is_not_null())
+
+
+def totals_of(counts, lines, predictions, horizon=date(2026, 12, 31), recent=None, **settings):
+    """The counts' sums. `predictions` has a frame for each model, and `settings` are as in TOML."""
+    given = Settings.model_validate({"sources": SOURCES, "segments": [], **settings})
+    lines = as_lines(lines)
+    dimensions = dimensions_of(given.segments)
+    counting = Counting(list({matrices.SEGMENT_LINES, *counts}), dimensions, given, recent)
+    loaded = FactTables(counting, lines, {m: as_predictions(p) for m, p in predictions.items()})
+    subjects = [(), *((model,) for model in predictions), *compared_pairs(predictions)]
+    counted = [loaded.count(*models) for models in subjects]
+
+    def stored(count):
+        found = (own[count].drop("month") for own in counted if count in own)
+        return stack(rows for rows in found if rows.height)
+
+    starts = {"all": lines["order_date"].min()} | ({"recent": recent} if recent else {})
+    horizons = dict.fromkeys(lines["channel"].unique(), horizon)
+    return Totals(given, horizon, horizons, starts, dimensions, stored)
+
+
+def analysed(analyses, lines, predictions, **options):
+    """What the analyses give, with the tables among it as they would be published."""
+    counts = [count for analysis in analyses for count in analysis.counts]
+    needs_matrices = any(set(each.reads) & set(tables()) for each in analyses)
+    totals = totals_of([*counts, *matrices.COUNTS * needs_matrices], lines, predictions, **options)
+    days = as_lines(lines).select("order_date", "status")
+    found = _conformed(matrices.metric_tables(totals, days)) if needs_matrices else {}
+    return _conformed(analyse(analyses, totals, found))
+
+
+def _conformed(found):
+    return {n: tables()[n].conform(rows) if n in tables() else rows for n, rows in found.items()}

@@ -1,0 +1,131 @@
+"""Load the facts of some months into DuckDB, and run counts on them."""
+
+import re
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import polars as pl
+
+from fitpipe.core.database import connect, load_table, sql
+from fitpipe.core.facts import LABELLED_LINES, PREDICTIONS, attribute
+from fitpipe.core.settings import Method
+from fitpipe.core.settings.scoring import PREDICTION_SEGMENTS, RETURN_SEGMENTS
+from fitpipe.metrics.counts import MODEL_COLUMNS, Count
+from fitpipe.metrics.dimensions import (
+    NOWHERE,
+    Dimension,
+    refuse_too_many,
+    segment_columns,
+    segment_of,
+)
+from fitpipe.metrics.exposure import with_exposure
+
+RECENT_DAYS = 28
+_ALWAYS_READ = {
+    "line_key",
+    "order_date",
+    "label",
+    "holdout",
+    *RETURN_SEGMENTS,
+    *PREDICTION_SEGMENTS,
+}
+VIEWS = ("facts/scored_lines", "facts/paired_lines")
+
+
+@dataclass(frozen=True)
+class Counting:
+    """What is counted, and how lines are split."""
+
+    counts: Sequence[Count]
+    dimensions: Sequence[Dimension]
+    method: Method
+    recent_start: date | None
+
+    def statements(self) -> list[str]:
+        return [sql(name) for name in ("macros", *VIEWS, *(count.query for count in self.counts))]
+
+    def unread(self) -> set[str]:
+        """The facts' columns that no query names, which are not worth loading."""
+        words = set(re.findall(r"\w+", re.sub(r"--.*", "", "\n".join(self.statements()))))
+        return {*LABELLED_LINES, *PREDICTIONS} - words - _ALWAYS_READ
+
+
+class FactTables:
+    """`lines` has the labelled lines with their `month`. Its keys hold across those months."""
+
+    def __init__(
+        self, counting: Counting, lines: pl.DataFrame, predictions: Mapping[str, pl.DataFrame]
+    ) -> None:
+        self._counting, unread = counting, counting.unread()
+        # One thread, as batches of months are counted side by side.
+        self._database = connect(threads="1")
+        self._database.execute(sql("macros"))
+        lines = _with_segments(with_exposure(lines, predictions), counting)
+        load_table(self._database, "labelled_lines", lines.drop(unread, strict=False))
+        if predictions:
+            rows = _stacked(predictions).drop(unread, strict=False)
+            load_table(self._database, "predictions", rows)
+            self._database.execute(";".join(sql(view) for view in VIEWS))
+
+    def count(self, *models: str) -> dict[Count, pl.DataFrame]:
+        """The counts that are about the lines alone, or one model, or a pair, by `month`."""
+        found = {}
+        for per, columns in MODEL_COLUMNS.items():
+            if len(columns) != len(models):
+                continue
+            about = dict(zip(columns, models, strict=True))
+            for column, model in about.items():
+                self._database.execute(f"set variable {column} = $1", [model])
+            names = [pl.lit(model, pl.Categorical).alias(name) for name, model in about.items()]
+            for count in (count for count in self._counting.counts if count.per == per):
+                rows = count.run(self._database, self._counting.dimensions)
+                found[count] = rows.with_columns(*names, pl.col(count.measures).cast(pl.Int64))
+        return found
+
+
+def _stacked(predictions: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
+    models = pl.Enum(list(predictions))
+    rows = pl.concat(own.with_columns(model=pl.lit(m, models)) for m, own in predictions.items())
+    segments = (segment_of(pl.col(name)).alias(attribute(name)) for name in PREDICTION_SEGMENTS)
+    return as_enums(rows.with_columns(segments), PREDICTION_SEGMENTS)
+
+
+def _with_segments(lines: pl.DataFrame, counting: Counting) -> pl.DataFrame:
+    """Adds each segment column, `is_recent`, and `period`: the first of the days that share all
+    the periods for which segments are published."""
+    edges, grains = counting.method.band_edges(), counting.method.grains.segments
+    columns = [c for c in segment_columns(counting.dimensions) if c not in PREDICTION_SEGMENTS]
+
+    def segment(column: str) -> pl.Expr:
+        if column in RETURN_SEGMENTS:
+            is_misfit = pl.col("label") != "fit"
+            return pl.when(is_misfit).then(segment_of(pl.col(column))).otherwise(pl.lit(NOWHERE))
+        values = pl.col(attribute(column)) if attribute(column) in lines else pl.lit(None)
+        return segment_of(values, edges.get(column))
+
+    day, first = pl.col("order_date"), counting.recent_start
+    lengths = ["1mo", *["1w"] * ("week" in grains), *["1d"] * ("day" in grains)]
+    lines = lines.with_columns(
+        *(segment(column).alias(attribute(column)) for column in columns),
+        is_recent=day.is_between(first, first + timedelta(RECENT_DAYS - 1)) if first else False,
+        period=pl.max_horizontal(day.dt.truncate(length) for length in lengths),
+    )
+    return as_enums(lines, columns)
+
+
+def as_enums(rows: pl.DataFrame, segments: Iterable[str]) -> pl.DataFrame:
+    """DuckDB groups by an enum five times as fast as by text."""
+    kinds = {}
+    for column in segments:
+        values = rows[attribute(column)].unique()
+        refuse_too_many(column, values.len())
+        kinds[attribute(column)] = pl.Enum(values.cast(pl.String))
+    return rows.cast(kinds)  # type: ignore[arg-type]
+
+
+def compared_pairs(models: Collection[str]) -> list[tuple[str, str]]:
+    """The pairs of models that every run compares."""
+    names = sorted(models)
+    pairs = [(a, b) for at, a in enumerate(names) for b in names[at + 1 :]]
+    return pairs if len(names) <= 6 else [pair for pair in pairs if names[0] in pair]

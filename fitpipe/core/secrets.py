@@ -62,12 +62,12 @@ def _look_up(connection: str, where: str) -> str:
     return found
 
 
-def expand(uri: str, where: str) -> str:
+def expand(uri: str, where: str, setting: str = "uri") -> str:
     """Fill in each ${VARIABLE}. One that stands for the password may hold any character."""
 
     def value(match: re.Match[str]) -> str:
         if not (found := os.environ.get(match[1])):
-            raise InputError(f"{where}: uri uses {match[0]}. Set that environment variable.")
+            raise InputError(f"{where}: {setting} uses {match[0]}. Set that environment variable.")
         is_password = uri[: match.start()].endswith(":") and uri[match.end() :].startswith("@")
         return quote(found, safe="") if is_password else found
 

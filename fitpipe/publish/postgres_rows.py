@@ -88,7 +88,7 @@ def _copy(
     )
     # The driver sends values as they are, whatever the column's type. PostgreSQL's text has no NUL.
     rows = table.conform(stored).with_columns(
-        pl.col(pl.String).str.replace_all("\0", "\ufffd", literal=True)
+        pl.col(pl.String).str.replace_all("\0", "?", literal=True)
     )
     schema.cursor.adbc_ingest(
         stage or table.name,

@@ -11,11 +11,13 @@ import pyarrow as pa
 from adbc_driver_manager.dbapi import Cursor
 
 from fitpipe.core import secrets
-from fitpipe.core.connections import cursor_on, driver_of
+from fitpipe.core.connections import cursor_on, driver_of, scrubbed
 from fitpipe.core.database import literal
+from fitpipe.core.errors import InputError
 from fitpipe.core.fingerprint import fingerprint
 from fitpipe.core.inputs import Unit
 from fitpipe.core.settings import Settings, Source
+from fitpipe.sources import lakes
 from fitpipe.sources.database_dialects import DIALECTS, Dialect, is_dated
 from fitpipe.sources.database_months import Months
 from fitpipe.sources.mapping import Mapping
@@ -63,21 +65,28 @@ def _frame(batches: list[pa.RecordBatch]) -> pl.DataFrame:
     return pl.DataFrame(table.rename_columns([str(n) for n in range(table.num_columns)]))
 
 
+def _address(source: Source) -> tuple[str, str, dict[str, str]]:
+    """How messages name the source, and its URI and options with their variables filled in."""
+    where = f"[sources.{source.kind}]" + f" {source.name}" * (source.name != source.kind)
+    options = {name: secrets.expand(value, where, name) for name, value in source.options.items()}
+    return where, secrets.resolve(source.uri, source.connection, where), options
+
+
 @contextmanager
 def _opened(source: Source, settings: Settings) -> Iterator[_Relation]:
-    where = f"[sources.{source.kind}]" + f" {source.name}" * (source.name != source.kind)
-    uri = secrets.resolve(source.uri, source.connection, where)
+    where, uri, options = _address(source)
     dialect = DIALECTS.get(driver_of(uri, where), Dialect())
     if source.query is None:
         sql = ".".join(map(dialect.name, next(csv.reader([source.table or ""], delimiter="."))))
     else:
         sql = f"(\n{source.query.strip().rstrip(';')}\n) source_rows"
-    with cursor_on(uri, where, settings.folder) as cursor:
+    with cursor_on(uri, where, settings.folder, options) as cursor:
         for statement in dialect.setup:
             cursor.execute(statement.format(zone=literal(source.timezone or settings.timezone)))
-        cursor.execute(f"select * from {sql} where 1 = 0")
+        cursor.execute(dialect.describe.format(rows=sql))
         fields = cursor.fetch_arrow_table().schema
-        yield _Relation(cursor, dialect, sql, secrets.scrub(uri, uri), fields)
+        address = scrubbed(f"{uri} {options}", uri, options)
+        yield _Relation(cursor, dialect, sql, address, fields)
 
 
 def _label(source: Source) -> str:
@@ -97,7 +106,7 @@ def _layout(
     is_text = relation.dialect.is_loose or pa.types.is_string(dated[0].type)
     if not is_text and not is_dated(dated[0]):
         return chosen, None
-    return chosen, Months(relation.dialect.name(dated[0].name), is_text)
+    return chosen, Months(relation.dialect, dated[0].name, is_text)
 
 
 @dataclass(frozen=True)
@@ -127,6 +136,11 @@ class _Stamper:
 
 def list_units(source: Source, settings: Settings) -> list[Unit]:
     """The source's months, stamped by the database. Without `updated_at`, one unit, always new."""
+    where, uri, options = _address(source)
+    if driver_of(uri, where) == "iceberg":
+        if source.table is None:
+            raise InputError(f"{where}: an Iceberg catalog runs no query. Give table instead.")
+        return [*lakes.catalog_files(uri.partition("://")[2], source.table, options)]
     with _opened(source, settings) as relation:
         chosen, months = _layout(source, settings, relation)
         if "updated_at" not in chosen:

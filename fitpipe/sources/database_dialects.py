@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 
+from fitpipe.core.database import literal
+
 # Arrow types that are no plain values to polars, besides the extensions (NUMERIC, uuid, JSON).
 _FETCHED_AS_TEXT = (pa.types.is_interval, pa.types.is_dictionary, pa.types.is_binary)
 
@@ -17,11 +19,17 @@ class Dialect:
     """Each text is a template, filled with names that are quoted already."""
 
     quote: str = '"'
+    # Whether a backslash is an escape in text.
+    has_backslashes: bool = False
+    # A query that gives the columns' names and types, and costs nothing.
+    describe: str = "select * from {rows} where 1 = 0"
     # Statements that start a session, and those that make rows come in one order every time.
     setup: tuple[str, ...] = ()
     keep_order: tuple[str, ...] = ()
     as_text: str = "cast({} as varchar)"
     as_date: str = "{}"
+    # A date or time whose month is the same, be it extracted or found by comparing.
+    as_day: str = "{}"
     # Whether a column may hold values of any type, so that all are fetched as text.
     is_loose: bool = False
     # Columns that change when a row does: one integer if `is_hashed`, else any values.
@@ -38,6 +46,11 @@ class Dialect:
 
     def name(self, identifier: str) -> str:
         return self.quote + identifier.replace(self.quote, self.quote * 2) + self.quote
+
+    def literal(self, text: str) -> str:
+        if self.has_backslashes:
+            return "'" + text.replace("\\", "\\\\").replace("'", "\\'") + "'"
+        return literal(text)
 
     def value(self, field: pa.Field) -> str:
         """A column in a type that polars takes."""
@@ -80,6 +93,22 @@ DIALECTS = {
         mark="{values}",
         summary="select {month} as month, 1 as row_count, {mark} from {rows}",
     ),
-    **dict.fromkeys(("bigquery", "databricks"), Dialect(quote="`", as_text="cast({} as string)")),
-    "mysql": Dialect(quote="`", as_text="cast({} as char)"),
+    "snowflake": Dialect(
+        has_backslashes=True,
+        # Extracting uses a TIMESTAMP_TZ's own offset, and comparing uses the session's.
+        as_day="cast({} as date)",
+        mark="hash({values})",
+        summary=_SUMMED,
+    ),
+    # It bills by the columns that a query reads, so a stamp reads only two.
+    "bigquery": Dialect(
+        quote="`",
+        has_backslashes=True,
+        # The driver gives a result without rows no columns either, so this has one row of nulls.
+        describe="select described.* from (select 1 as one) one_row "
+        "left join (select * from {rows} limit 0) described on true",
+        as_text="cast({} as string)",
+    ),
+    "databricks": Dialect(quote="`", has_backslashes=True, as_text="cast({} as string)"),
+    "mysql": Dialect(quote="`", has_backslashes=True, as_text="cast({} as char)"),
 }

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from fitpipe.core.database import literal
+from fitpipe.sources.database_dialects import Dialect
 
 # The unit of rows whose date gives no month. It sorts first, so a dated version wins a tie.
 _UNDATED = "(no month)"
@@ -12,8 +12,14 @@ _UNDATED = "(no month)"
 class Months:
     """SQL that splits rows by the month of one column. The filters can use its index."""
 
-    column: str
+    dialect: Dialect
+    header: str
     is_text: bool
+
+    @property
+    def column(self) -> str:
+        name = self.dialect.name(self.header)
+        return name if self.is_text else self.dialect.as_day.format(name)
 
     @property
     def has_month(self) -> str:
@@ -37,7 +43,9 @@ class Months:
         if name == _UNDATED:
             return f"{self.column} is null or not ({self.has_month})"
         if self.is_text:
-            return f"{self.has_month} and substr({self.column}, 1, 7) = {literal(name)}"
+            return (
+                f"{self.has_month} and substr({self.column}, 1, 7) = {self.dialect.literal(name)}"
+            )
         year, month = map(int, name.split("-"))
         end = f"{year + month // 12}-{month % 12 + 1:02}"
         return f"{self.column} >= '{name}-01' and {self.column} < '{end}-01'"

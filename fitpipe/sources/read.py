@@ -11,6 +11,7 @@ from fitpipe.core.inputs import Batch, Unit
 from fitpipe.core.settings import Settings, Source
 from fitpipe.sources import formats, layouts
 from fitpipe.sources.coerce import Coercion
+from fitpipe.sources.lakes.files import TableFile
 from fitpipe.sources.mapping import Mapping
 from fitpipe.sources.reading import BATCH_ROWS, ROW, UNIT, Choose, Reading
 from fitpipe.sources.units import reaching
@@ -36,7 +37,9 @@ def _raw_frames(
     source: Source, unit: Unit, mapping: Mapping, settings: Settings
 ) -> Iterator[pl.DataFrame]:
     choose = partial(mapping.choose, unit.name)
-    if source.path is None:
+    if isinstance(unit, TableFile):
+        frames = unit.frames(choose)
+    elif source.path is None:
         frames = _database_frames(source, unit, choose, settings)
     else:
         location = locate(settings.folder, unit.name)

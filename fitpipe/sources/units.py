@@ -2,6 +2,7 @@
 
 import glob
 import os
+import re
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -13,11 +14,13 @@ from upath import UPath
 from fitpipe.core.errors import InputError, UnavailableError
 from fitpipe.core.inputs import Unit
 from fitpipe.core.settings import Settings, Source
-from fitpipe.sources.formats import is_data_file
+from fitpipe.sources import lakes
+from fitpipe.sources.formats import is_data_file, is_parquet
 from fitpipe.store.files import Location, locate
 
 # Lock files, hidden files, and the markers and work folders that Spark leaves beside its output.
 _IGNORED = ("~$", ".", "_SUCCESS", "_temporary", "_started", "_committed", "_delta_log")
+_DUCKLAKE = re.compile(r"ducklake-[0-9a-f-]{36}(-delete)?\.parquet$")
 
 
 def list_units(source: Source, settings: Settings) -> list[Unit]:
@@ -26,34 +29,65 @@ def list_units(source: Source, settings: Settings) -> list[Unit]:
         from fitpipe.sources import database
 
         return database.list_units(source, settings)
+    units: list[Unit] = []
     with reaching(source.path):
-        units = find_files(settings.folder, source.path)
+        for unit in find_files(settings.folder, source.path):
+            if lakes.is_table(unit.name):
+                units += lakes.table_files(locate(settings.folder, unit.name), unit.name)
+            else:
+                units.append(unit)
     if not units:
         raise InputError(
             f"{source.path}: no such data file. Correct the path of [sources.{source.kind}]; "
             f"a relative path starts at {settings.folder.absolute()}."
         )
-    return units
+    return sorted(units, key=lambda unit: unit.name)
 
 
 def find_files(folder: Path, path: str) -> list[Unit]:
-    """The file at a path, the data files under a folder, or the matches of a pattern."""
+    """The file at a path, the data files under a folder, or the matches of a pattern. A table in
+    the folder is one unit, whose name ends with a slash."""
     target = locate(folder, path)
     pattern = list(dropwhile(lambda part: not glob.has_magic(part), PurePosixPath(path).parts))
     if target.is_file():
         root, found = target.parent, _matches(target.parent, glob.escape(target.name))
     elif target.is_dir():
-        root = target
-        found = [u for u in _matches(root, "**/*") if _is_visible(u) and is_data_file(u.name)]
+        root, found = target, _contents(target)
     elif pattern:
         root = target.parents[len(pattern) - 1]
         found = list(filter(_is_visible, _matches(root, "/".join(pattern))))
     else:
         return []
+    _refuse_table_files(path, root, found, is_deep=len(pattern) > 1 or "**" in path)
     place = str(root) if isinstance(root, UPath) else Path(os.path.relpath(root, folder)).as_posix()
     prefix = "" if place == "." else f"{place.rstrip('/')}/"
-    units = (Unit(prefix + unit.name, unit.stamp, unit.size) for unit in found)
+    units = (Unit(prefix + unit.name or "./", unit.stamp, unit.size) for unit in found)
     return sorted(units, key=lambda unit: unit.name)
+
+
+def _contents(folder: Location) -> list[Unit]:
+    """The tables under a folder, and the data files outside them."""
+    every = _matches(folder, "**/*")
+    roots = tuple(lakes.roots_among(unit.name for unit in every))
+    files = [unit for unit in every if is_data_file(unit.name) and not unit.name.startswith(roots)]
+    return list(filter(_is_visible, [*files, *(Unit(root, "", 0) for root in roots)]))
+
+
+def _refuse_table_files(path: str, root: Location, found: list[Unit], is_deep: bool) -> None:
+    """A table keeps the files of its earlier versions, which would bring deleted rows back."""
+    if not (names := [unit.name for unit in found if is_parquet(unit.name)]):
+        return
+    below = lakes.roots_among(unit.name for unit in _matches(root, "**/*")) if is_deep else set()
+    whole = root.resolve()
+    folders = [root / start for start in below if any(name.startswith(start) for name in names)]
+    for folder in (*folders, whole, *whole.parents):
+        if kind := lakes.format_of(folder):
+            raise InputError(
+                f"{path} reaches into the {kind} table {folder}, whose files hold deleted and "
+                "replaced rows too. Give the table's own folder as the path."
+            )
+    if any(map(_DUCKLAKE.search, names)):
+        raise lakes.unsupported("DuckLake", path)
 
 
 @contextmanager

@@ -16,6 +16,8 @@ from fitpipe.store.files import Location, children, remove
 # How long a lease must go without a heartbeat before its holder is taken for dead.
 LEASE_SECONDS = 45.0
 _RELEASED = b"released"
+# Another's write of the same object is under way (409), or has ended (412).
+_LOST_RACE = (409, 412)
 
 
 def lock(folder: Location) -> AbstractContextManager[Any]:
@@ -78,8 +80,12 @@ class _Lease:
         try:
             with own.open("xb") as stream:
                 stream.write(b"taken")
-        except FileExistsError:
-            return False
+        except OSError as error:
+            # s3fs keeps the bucket's answer as the cause.
+            answer = getattr(error.__cause__, "response", {}).get("ResponseMetadata", {})
+            if isinstance(error, FileExistsError) or answer.get("HTTPStatusCode") in _LOST_RACE:
+                return False
+            raise
         # A slow waiter can create a number that has been used and deleted.
         return children(self._folder)[-1].name == own.name
 

@@ -322,3 +322,12 @@ def test_a_reader_sees_one_whole_run_through_twenty_publishes(uri, release):
     assert len(set(seen)) > 5
     assert killed
     assert execute(uri, select) == [(22,) * 5]
+
+
+def test_a_database_that_is_not_utf8_holds_the_same_text_or_nothing(server, release):
+    uri = server.new_database("LATIN1")
+    postgres.publish(release(1, lines(1, "größe")), Postgres(uri=uri))
+    with pytest.raises(InputError, match="created with the encoding UTF8"):
+        postgres.publish(release(2, lines(1, "大")), Postgres(uri=uri))
+    held = "select order_id, length(order_id) from fitpipe.fit_labels"
+    assert execute(f"{uri}?client_encoding=UTF8", held) == [("größe", 5)]

@@ -56,10 +56,10 @@ class Server:
     def uri(self, database="postgres"):
         return f"postgresql://fitpipe:{self.password}@127.0.0.1:{self.port}/{database}"
 
-    def new_database(self):
+    def new_database(self, encoding="UTF8"):
         """The URI of an empty database."""
         name = f"database_{next(self._numbers)}"
-        execute(self.uri(), f"create database {name}")
+        execute(self.uri(), f"create database {name} template template0 encoding {encoding!r}")
         return self.uri(name)
 
 

@@ -1,11 +1,13 @@
 import sqlite3
-from contextlib import closing
+from contextlib import closing, contextmanager
 from datetime import date, datetime
+from types import SimpleNamespace
 
 import adbc_driver_duckdb
 import duckdb
 import polars as pl
 import pytest
+import sqlglot
 
 from fitpipe.core.errors import InputError, UnavailableError
 from fitpipe.core.settings import validate
@@ -228,6 +230,48 @@ def test_any_adbc_driver_works_through_its_manifest(tmp_path, monkeypatch):
     assert store.read()[0]["order_id"].to_list() == ["007", "008", "009"]
 
 
+@pytest.mark.parametrize("kind", ["snowflake", "bigquery", "databricks", "mysql"])
+def test_a_warehouse_gets_sql_of_its_own_dialect(tmp_path, monkeypatch, kind):
+    """sqlglot reads each statement as that warehouse would, and DuckDB runs what it understood."""
+
+    @contextmanager
+    def cursor_on(*_):
+        def execute(sql):
+            [translated] = sqlglot.transpile(sql, kind, "duckdb", error_level="IMMEDIATE")
+            rows = shop.sql(translated).to_arrow_table()
+            # As BigQuery's driver does.
+            rows = rows.select([]) if kind == "bigquery" and not rows else rows
+            cursor.fetch_arrow_table, cursor.fetch_record_batch = lambda: rows, rows.to_batches
+
+        cursor = SimpleNamespace(execute=execute)
+        yield cursor
+
+    monkeypatch.setattr(database, "cursor_on", cursor_on)
+    store = Store(tmp_path, f"{kind}://")
+    with duckdb.connect() as shop:
+        shop.execute(";".join(ORDERS))
+        assert list(store.stamps()) == MONTHS
+        assert store.read()[0]["order_id"].to_list() == ["007", "008", "009"]
+        shop.execute("alter table orders alter ordered_at type text")
+        shop.execute(r"update orders set ordered_at = 'a''\b-cd-01' where order_id = '010'")
+        rows, rejected = store.read(query="select * from orders")
+    assert (rows.height, rejected.height) == (3, 1)
+
+
+def test_options_reach_the_driver_with_secrets_from_the_environment(tmp_path, monkeypatch):
+    store = Store(tmp_path, "duckdb:///shop.db")
+    store.execute(*ORDERS)
+    query = "select order_id, line_id, ordered_at, current_setting('threads') as size from orders"
+    options = {"threads": "${THREADS}"}
+    with pytest.raises(InputError, match=r"threads uses \$\{THREADS\}"):
+        store.read(query=query, options=options)
+    monkeypatch.setenv("THREADS", "3")
+    assert set(store.read(query=query, options=options)[0]["size"]) == {"3"}
+    source, _ = store.source(options={"adbc": {"token": "hunter2", "port": 1, "tls": False}})
+    assert source.options == {"adbc.token": "hunter2", "adbc.port": "1", "adbc.tls": "false"}
+    assert "hunter2" not in repr(source) + source.model_dump_json()
+
+
 @pytest.mark.parametrize("uri", ["shop.db", "nosuchdb://me:hunter2@127.0.0.1/x"])
 def test_an_unknown_kind_of_database_is_bad_input(tmp_path, uri):
     with pytest.raises(InputError, match=r"sources\.orders") as raised:
@@ -258,6 +302,17 @@ def test_rich_types_become_plain_values(store):
         "ordered_at": datetime(2026, 5, 31, 22, 30),
         "delivered_on": None,
     }
+
+
+@pytest.mark.server
+def test_a_database_that_is_not_utf8_gives_the_same_text(server, tmp_path):
+    store = Store(tmp_path, server.new_database("LATIN1"))
+    store.execute(*ORDERS, r"update orders set size = U&'gro\00DF'")
+    assert set(store.read(options={"client_encoding": "LATIN1"})[0]["size"]) == {"groß"}
+    store = Store(tmp_path, server.new_database("SQL_ASCII"))
+    store.execute(*ORDERS, r"update orders set size = E'gro\xDF'")
+    with pytest.raises(InputError, match="SQL_ASCII"):
+        store.read()
 
 
 @pytest.mark.server

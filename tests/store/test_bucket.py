@@ -82,6 +82,20 @@ def test_a_lease_has_one_holder_at_a_time(bucket):
     assert most == [1] * 9
 
 
+@pytest.mark.parametrize(
+    ("status", "code"), [(409, "ConditionalRequestConflict"), (412, "PreconditionFailed")]
+)
+def test_a_lost_race_for_the_lease_waits(bucket, monkeypatch, status, code):
+    from moto.s3.responses import S3Response
+
+    refusals = [(status, {}, f"<Error><Code>{code}</Code><Message>Lost</Message></Error>")]
+    put = S3Response.put_object
+    monkeypatch.setattr(S3Response, "put_object", lambda s: refusals.pop() if refusals else put(s))
+    with lock.lock(bucket / code):
+        assert not refusals
+        assert (bucket / code / "lock/000000000001").exists()
+
+
 def test_a_dead_holder_loses_the_lease(bucket, monkeypatch):
     monkeypatch.setattr(lock, "LEASE_SECONDS", 0.5)
     (bucket / "abandoned/lock/000000000007").write_bytes(b"taken")

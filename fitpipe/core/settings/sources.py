@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, ValidationInfo, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationInfo, model_validator
 
 from fitpipe.core.inputs import Kind
 from fitpipe.core.settings.base import OneOrMore, Section, Zone, as_list
@@ -24,6 +24,20 @@ def _names_its_parts(pattern: str) -> str:
     return pattern
 
 
+def _dotted(given: Any, prefix: str = "") -> Any:
+    """Drivers take text under dotted names, which TOML reads as nested tables unless quoted."""
+    if not isinstance(given, dict):
+        return given
+    flat = {}
+    for name, value in given.items():
+        if isinstance(value, dict):
+            flat |= _dotted(value, f"{prefix}{name}.")
+        else:
+            flat[prefix + name] = str(value).lower() if isinstance(value, int) else value
+    return flat
+
+
+DriverOptions = Annotated[dict[str, str], BeforeValidator(_dotted)]
 SkuPattern = Annotated[str, AfterValidator(_names_its_parts)]
 
 
@@ -36,6 +50,7 @@ class Source(Section):
     # Kept as written, with its ${VARIABLES}, and expanded only to connect.
     uri: str | None = Field(default=None, repr=False, exclude=True)
     connection: str | None = None  # an Airflow connection's id, in place of uri
+    options: DriverOptions = Field(default={}, repr=False, exclude=True)
     table: str | None = None
     query: str | None = None
     preset: Preset = Preset()
@@ -58,6 +73,8 @@ class Source(Section):
             raise ValueError("give either path, or uri (or connection) with table or query")
         if (self.table is not None) + (self.query is not None) != (self.path is None):
             raise ValueError("uri needs exactly one of table and query, and path takes neither")
+        if self.options and self.path is not None:
+            raise ValueError("options are for a database's driver, and path takes none")
         return self
 
 

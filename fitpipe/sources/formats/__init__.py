@@ -7,7 +7,8 @@ from pathlib import PurePosixPath
 
 import polars as pl
 
-from fitpipe.sources.formats import delimited, json_records, parquet, workbook
+from fitpipe.sources import lakes
+from fitpipe.sources.formats import delimited, hive, json_records, parquet, workbook
 from fitpipe.sources.reading import CAUSE, MAX_FIELD_BYTES, ROW, Reading
 
 log = logging.getLogger(__name__)
@@ -30,9 +31,14 @@ def is_data_file(name: str) -> bool:
     return _suffix(name) in _READERS
 
 
+def is_parquet(name: str) -> bool:
+    return _READERS.get(_suffix(name)) is parquet.frames
+
+
 def raw_frames(reading: Reading) -> Iterator[pl.DataFrame]:
     """The file's rows. A name that shows no format is taken for delimited text."""
-    for frame in _READERS.get(_suffix(reading.name), delimited.frames)(reading):
+    reader = _READERS.get(_suffix(reading.name), delimited.frames)
+    for frame in hive.frames(lakes.frames if lakes.is_table(reading.name) else reader, reading):
         if reading.code_page and reading.code_page not in reading.options.reported:
             _report_code_page(frame, reading, reading.code_page)
         if frame.estimated_size() > MAX_FIELD_BYTES or pl.Categorical in frame.dtypes:

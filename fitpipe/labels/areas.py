@@ -5,7 +5,7 @@ from functools import cache
 import polars as pl
 
 from fitpipe.core.classes import fold
-from fitpipe.labels.words import data, folded
+from fitpipe.labels.words import LANGUAGES, data, folded, phrases
 
 SEVERAL = "several"
 
@@ -13,7 +13,8 @@ SEVERAL = "several"
 @cache
 def area_words() -> dict[str, str]:
     """The area that each folded word names."""
-    areas = {word: area for area, words in data("areas").items() for word in words}
+    lists = (pair for language in LANGUAGES for pair in data(language)["areas"].items())
+    areas = {word: area for area, words in lists for word in phrases(words)}
     return dict(zip(folded(areas), areas.values(), strict=True))
 
 

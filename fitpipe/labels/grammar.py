@@ -30,6 +30,7 @@ _AREAS_AFTER = (
 _STATEMENTS = (
     "SAYS+",  # wouldn't zip
     "NOT (IS|DEGREE){0,2} ADJECTIVE- ENOUGH",  # not long enough
+    "NOT (IS|DEGREE){0,2} ENOUGH ADJECTIVE-",  # pas assez long
     "(ME|BODY) DEGREE{0,2} TOO (SIZE-|LENGTH-)",  # I am too short for it
     f"WANT ({_LINK}|WORD|WANT|AT){{0,5}} OTHER-",  # should have sized up
     f"(WANT|EXPECT) ({_LINK}|WANT){{0,5}} COMPARATIVE-",  # wish it were longer

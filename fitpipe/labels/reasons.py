@@ -1,13 +1,13 @@
 """What a return's reason means."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 
 import polars as pl
 
 from fitpipe.core.classes import FIT, SPELLINGS, TOO_LARGE, TOO_SMALL, fold
 from fitpipe.core.settings.labels import Labels, Reasons
-from fitpipe.labels.areas import area_meant, area_words
-from fitpipe.labels.words import DIRECTIONS, LANGUAGES, any_of, data, folded
+from fitpipe.labels.reason_text import read_text
+from fitpipe.labels.words import data, folded
 
 MEANING = pl.Enum([*Reasons.model_fields, "unmapped"])
 
@@ -18,49 +18,32 @@ def reason_codes(settings: Labels) -> pl.DataFrame:
 
 
 def read_reasons(reasons: pl.Series, settings: Labels) -> pl.DataFrame:
-    """One row per distinct reason: reason, meaning and the area it names, if any."""
-    distinct = reasons.unique().drop_nulls().to_frame("reason")
-    for step in _steps(settings.reasons):
-        distinct = distinct.with_columns(step)
-    return distinct.select("reason", "meaning", "area")
+    """One row per distinct reason: reason, meaning, the area it names if any, and is_listed.
 
-
-@lru_cache(maxsize=8)
-def _steps(own: Reasons) -> list[pl.Expr]:
-    """The columns that lead from a reason to its meaning and area, each built on the last."""
-    codes = _codes(own)
-    key, parts = pl.col("key"), pl.col("parts").struct
-    bare = key.str.replace(_prefixes(), "")
-    # "Too small/tight" has two adjectives. With one, both are that one.
-    adjectives = (
-        parts.field("adjective"),
-        pl.coalesce(parts.field("second"), parts.field("adjective")),
-    )
-    first, second = (
-        word.replace_strict(_adjectives(), default=None, return_dtype=MEANING)
-        for word in adjectives
-    )
-
-    def listed(code: pl.Expr) -> pl.Expr:
-        return code.replace_strict(codes["key"], codes["meaning"], default=None)
-
-    meaning = pl.coalesce(
-        listed(key),
-        listed(bare),
-        pl.when(first != second).then(pl.lit("no_direction", MEANING)).otherwise(first),
+    A reason that is not listed may be something that a customer typed. Do not publish it.
+    """
+    distinct = reasons.unique().drop_nulls().cast(pl.String).alias("reason")
+    codes = _codes(settings.reasons)
+    key = fold(pl.col("reason"))
+    listed = pl.coalesce(
+        *(
+            code.replace_strict(codes["key"], codes["meaning"], default=None)
+            for code in (key, key.str.replace(_prefixes(), ""))
+        ),
         pl.when(key == "").then(pl.lit("no_reason", MEANING)),
-        pl.lit("unmapped", MEANING),
     )
-    word = pl.coalesce(parts.field("before"), parts.field("after"), key.str.extract(_area_first()))
-    named = word.replace_strict(area_words(), default=None, return_dtype=pl.String)
-    area = area_meant(named, pl.all_horizontal(word.is_in(_length_words()) for word in adjectives))
-    blames_fit = pl.col("meaning").is_in(["too_small", "too_large", "no_direction"])
-    return [
-        fold(pl.col("reason")).alias("key"),
-        key.str.replace(_number_first(), "$1").str.extract_groups(_wording()).alias("parts"),
-        meaning.alias("meaning"),
-        pl.when(blames_fit).then(area).alias("area"),
-    ]
+    meaning = pl.coalesce("listed", pl.col("meaning").cast(MEANING), pl.lit("unmapped", MEANING))
+    blames_fit = meaning.is_in(["too_small", "too_large", "no_direction"])
+    return (
+        read_text(distinct, settings.phrases)
+        .with_columns(listed=listed)
+        .select(
+            pl.col("reason").cast(reasons.dtype),
+            meaning=meaning,
+            area=pl.when(blames_fit).then("area"),
+            is_listed=pl.col("listed").is_not_null(),
+        )
+    )
 
 
 @lru_cache(maxsize=8)
@@ -92,41 +75,7 @@ def _codes(own: Reasons) -> pl.DataFrame:
     return keyed.unique("key", keep="first", maintain_order=True).sort("meaning", "key")
 
 
+@cache
 def _prefixes() -> str:
-    return f"^{any_of(folded(data('reasons')['prefixes']))}+"
-
-
-def _adjectives() -> dict[str, str]:
-    """The direction of each folded adjective."""
-    roles = ("size", "length", "feel")
-    return {word: way for way in DIRECTIONS for role in roles for word in _words(way, role)}
-
-
-def _length_words() -> list[str]:
-    return [word for way in DIRECTIONS for word in _words(way, "length")]
-
-
-def _words(direction: str, role: str) -> list[str]:
-    return folded(word for language in LANGUAGES for word in data(language)[direction][role])
-
-
-def _area_first() -> str:
-    """For a listed code with no adjective, such as "Cups gaping"."""
-    return f"^({any_of(word for word in area_words() if len(word) > 3)})"
-
-
-def _number_first() -> str:
-    """As in "01 - Too small" and "2 sizes too big". "32 Long" is a size, and no complaint."""
-    return f"^[0-9]{{1,3}}(?:sizes?)?({any_of(folded(data('reasons')['wording']['too']))})"
-
-
-def _wording() -> str:
-    part = {name: any_of(folded(words)) for name, words in data("reasons")["wording"].items()}
-    area = any_of(area_words())
-    adjective = any_of(_adjectives())
-    return (
-        f"(?:{_prefixes()}|^){part['heading']}{{0,2}}{part['article']}?(?P<before>{area})?"
-        f"{part['verb']}?{part['too']}?(?P<adjective>{adjective})"
-        f"(?:{part['or']}?{part['too']}?(?P<second>{adjective}))?"
-        f"(?:{part['preposition']}?{part['article']}?(?P<after>{area}))?{part['heading']}?$"
-    )
+    longest_first = sorted(folded(data("reasons")["prefixes"]), key=len, reverse=True)
+    return f"^(?:{'|'.join(longest_first)})+"

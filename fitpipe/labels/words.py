@@ -1,8 +1,10 @@
 """The word lists that ship with fitpipe."""
 
+import re
 import tomllib
 from collections.abc import Iterable
 from functools import cache
+from itertools import product
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +13,7 @@ import polars as pl
 from fitpipe.core.classes import fold
 
 FOLDER = Path(__file__).parent / "data"
-LANGUAGES = ("english", "german")
+LANGUAGES = ("english", "german", "french", "spanish", "italian", "dutch")
 DIRECTIONS = ("too_small", "too_large")
 
 
@@ -21,11 +23,27 @@ def data(name: str) -> dict[str, Any]:
     return tomllib.loads((FOLDER / f"{name}.toml").read_text(encoding="utf-8"))
 
 
+def phrases(written: Iterable[str]) -> list[str]:
+    """The phrases of a list, with each choice in braces spelled out: "hip{,s}" is two."""
+    spelled = []
+    for phrase in written:
+        parts = (part.split(",") for part in re.split("[{}]", phrase))
+        spelled += map("".join, product(*parts))
+    return spelled
+
+
+@cache
+def roles(language: str) -> dict[str, list[str]]:
+    """The phrases that play each role in the grammar."""
+    lists = data(language)
+    written = {
+        **{f"area_{area}": words for area, words in lists["areas"].items()},
+        **lists["roles"],
+        **{f"{role}_{way}": words for way in DIRECTIONS for role, words in lists[way].items()},
+    }
+    return {role: phrases(words) for role, words in written.items()}
+
+
 def folded(words: Iterable[str]) -> list[str]:
     """Each word without its case, spacing or punctuation."""
     return pl.select(fold(pl.lit(pl.Series(list(words), dtype=pl.String)))).to_series().to_list()
-
-
-def any_of(words: Iterable[str]) -> str:
-    """A pattern for any of these words, longest first. They must hold no punctuation."""
-    return "(?:" + "|".join(sorted(set(words), key=lambda word: (-len(word), word))) + ")"

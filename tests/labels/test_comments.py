@@ -9,7 +9,7 @@ from fitpipe.core.classes import TOO_LARGE, TOO_SMALL
 from fitpipe.core.settings.labels import Labels
 from fitpipe.labels import read_comments
 from fitpipe.labels.grammar import PASSAGE
-from fitpipe.labels.words import DIRECTIONS, LANGUAGES, data
+from fitpipe.labels.words import LANGUAGES, roles
 
 S, L = TOO_SMALL, TOO_LARGE
 
@@ -189,6 +189,59 @@ CASES = {
             "gefällt mir nicht",
         ],
     ),
+    "too small in other languages": (
+        {S},
+        [
+            "C'est beaucoup trop petit",
+            "jolie robe mais elle taille petit",
+            "pas assez long",
+            "il me faut une taille au-dessus",
+            "Ne me va pas trop serre",
+            "Me queda un poco pequena",
+            "no es lo suficientemente largo",
+            "necesito una talla más",
+            "È troppo stretto",
+            "la gonna è un po' corta",
+            "mi serve una taglia in più",
+            "Valt erg klein",
+            "past niet, veel te strak",
+            "ik heb een maat groter nodig",
+            "Not as described|zu klein",
+        ],
+    ),
+    "too large in other languages": (
+        {L},
+        [
+            "un peu trop large",
+            "j'aurais dû prendre une taille en dessous",
+            "Los pantalones son muy anchos",
+            "quiero una talla más pequeña",
+            "veste grande",
+            "più largo del previsto",
+            "De broek is heel wijd",
+            "graag een maat kleiner",
+        ],
+    ),
+    "nothing in other languages": (
+        set(),
+        [
+            "ce n'est pas trop petit",
+            "j'avais peur qu'il soit trop grand",
+            "je suis petite",
+            "livraison trop longue",
+            "assez grand",
+            "no me queda grande",
+            "la caja era muy grande",
+            "pedí la talla pequeña",
+            "non è troppo stretto",
+            "niet te groot",
+            "levering duurde te lang",
+        ],
+    ),
+    "English with words of other languages": (
+        set(),
+        ["Petite", "it is very petite", "the room is ample", "Grand!", "wore it in Los Angeles"],
+    ),
 }
 
 
@@ -210,39 +263,43 @@ def test_areas():
         "not tight in the waist": set(),
         "An den Schultern zu eng": {"shoulders"},
         "Ärmel zu kurz": {"sleeves"},
+        "trop serré au niveau des épaules": {"shoulders"},
+        "me aprieta en la cintura": {"waist"},
+        "maniche troppo lunghe": {"sleeves"},
+        "heel strak bij de heupen": {"hips"},
+        "too tight at the heel": {"feet"},
     }
     assert read(list(expected), "area") == expected
 
 
 def test_the_shops_phrases_win():
     phrases = {
-        "too_small": ["trop petit", "(a+)+$"],
-        "too_large": ["Trop Grand!", "snug"],
-        "negation": ["pas"],
+        "too_small": ["za mały", "(a+)+$"],
+        "too_large": ["Za Duży!", "snug"],
+        "negation": ["nie"],
         "ignore": ["runs big"],
     }
     expected = {
-        "C'est TROP  petit.": {S},
-        "trop grand": {L},
-        "pas trop petit": set(),
+        "Jest ZA  mały.": {S},
+        "za duży": {L},
+        "nie za mały": set(),
         "snug": {L},
         "runs big": set(),
-        "trop petite": set(),
+        "za małym": set(),
         "aaaa": set(),
         "too small": {S},
     }
     assert read(list(expected), **phrases) == expected
 
 
-def built_in_phrases():
-    lists = list(data("areas").values())
-    for language in map(data, LANGUAGES):
-        lists += [words for part in (*DIRECTIONS, "roles") for words in language[part].values()]
-    return [phrase for words in lists for phrase in words]
+def built_in_phrases(languages=LANGUAGES):
+    return [phrase for name in languages for words in roles(name).values() for phrase in words]
 
 
-def test_a_phrase_has_one_role():
-    assert [phrase for phrase, uses in Counter(built_in_phrases()).items() if uses > 1] == []
+@pytest.mark.parametrize("language", LANGUAGES)
+def test_a_phrase_has_one_role(language):
+    uses = Counter(built_in_phrases([language]))
+    assert [phrase for phrase in uses if uses[phrase] > 1] == []
 
 
 def test_the_grammar_repeats_nothing_longer_than_a_word():

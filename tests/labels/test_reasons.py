@@ -11,7 +11,7 @@ from fitpipe.labels.words import data
 
 def read(reasons, **own):
     found = read_reasons(pl.Series(reasons), Labels(reasons=own))
-    return {reason: (meaning, area) for reason, meaning, area in found.rows()}
+    return {reason: (meaning, area) for reason, meaning, area, _ in found.rows()}
 
 
 CASES = {
@@ -59,12 +59,53 @@ CASES = {
     "2": ("unmapped", None),
     "Not too small": ("unmapped", None),
     "Box too big": ("unmapped", None),
-    "Took too long": ("unmapped", None),
+    "Took too long": ("faulty", None),
+    "Delivery - too long": ("faulty", None),
+    "Size is smaller than expected": ("too_small", None),
+    "Size larger than expected": ("too_large", None),
+    "Right size but too tight": ("too_small", None),
+    "Great quality but too big": ("too_large", None),
+    "waistTooTight": ("too_small", "waist"),
+    "SLEEVESTOOLONG": ("too_large", "sleeves"),
+    "Too small - hips": ("too_small", "hips"),
+    "Wrong size: small": ("too_small", None),
+    "Size up": ("too_small", None),
+    "Larger size": ("no_direction", None),
+    "Exchange - Large": ("unmapped", None),
+    "Sent the wrong size, too small": ("faulty", None),
+    "Received a size smaller than ordered": ("faulty", None),
+    "I ordered the wrong colour": ("taste", None),
+    "Does not match the photo": ("taste", None),
+    "Parcel never arrived": ("undelivered", None),
+    "Other (please specify)": ("no_reason", None),
+    "4 = Artikel zu klein": ("too_small", None),
+    "Artikel hat einen Materialfehler": ("faulty", None),
+    "Taille trop petite": ("too_small", None),
+    "Trop serré à la taille": ("too_small", "waist"),
+    "Délai de livraison trop long": ("faulty", None),
+    "Problème de taille": ("no_direction", None),
+    "Me queda pequeño": ("too_small", None),
+    "Talla grande": ("too_large", None),
+    "Recibí el producto equivocado": ("faulty", None),
+    "Taglia troppo grande": ("too_large", None),
+    "Ho cambiato idea": ("taste", None),
+    "Borstomvang te klein": ("too_small", "chest"),
+    "Verkeerde maat besteld": ("no_direction", None),
 }
 
 
 def test_built_in_meanings_and_areas():
     assert read(list(CASES)) == CASES
+
+
+def test_only_a_listed_reason_may_be_published():
+    reasons = pl.Series(["TOO_SMALL", "R1", "too small for Anna", "Anna's was torn", "Anna"])
+    found = read_reasons(reasons, Labels(reasons={"taste": "r1"}))
+    assert set(found.filter("is_listed")["reason"]) == {"TOO_SMALL", "R1"}
+
+
+def test_no_reasons():
+    assert read_reasons(pl.Series([None], dtype=pl.String), Labels()).is_empty()
 
 
 def test_the_shops_codes_win():

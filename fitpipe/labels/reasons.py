@@ -4,7 +4,7 @@ from functools import cache, lru_cache
 
 import polars as pl
 
-from fitpipe.core.classes import FIT, SPELLINGS, TOO_LARGE, TOO_SMALL, fold
+from fitpipe.core.classes import FIT, RARE, SPELLINGS, TOO_LARGE, TOO_SMALL, fold
 from fitpipe.core.settings.labels import Labels, Reasons
 from fitpipe.labels.reason_text import read_text
 from fitpipe.labels.words import data, folded
@@ -44,6 +44,17 @@ def read_reasons(reasons: pl.Series, settings: Labels) -> pl.DataFrame:
             is_listed=pl.col("listed").is_not_null(),
         )
     )
+
+
+def shown_reasons(reasons: pl.Series, published: pl.Series, settings: Labels) -> dict[str, str]:
+    """What to print in place of each reason that a customer may have typed."""
+    read = read_reasons(reasons.cast(pl.String), settings)
+    typed = read.filter(~pl.col("is_listed")).select("reason", "meaning").rows()
+    return {
+        reason: RARE if meaning == "unmapped" else f"(text read as {meaning})"
+        for reason, meaning in typed
+        if reason not in published
+    }
 
 
 @lru_cache(maxsize=8)

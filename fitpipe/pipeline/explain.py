@@ -4,14 +4,15 @@ from dataclasses import replace
 
 import polars as pl
 
-from fitpipe.core.classes import RARE
 from fitpipe.core.errors import InputError
 from fitpipe.core.explanation import Explanation
 from fitpipe.core.frames import present
 from fitpipe.core.keys import key_of
+from fitpipe.core.settings.labels import Labels
 from fitpipe.ingest.catalog import NO_MONTH
 from fitpipe.ingest.refresh import is_usable
 from fitpipe.ingest.routing import home_of
+from fitpipe.labels.reasons import shown_reasons
 from fitpipe.matching.lookups import load_lookups
 from fitpipe.matching.predictions import in_training
 from fitpipe.matching.scope import OUTCOMES
@@ -64,7 +65,7 @@ def explain(warehouse: Warehouse, order_id: str) -> Explanation:
         lines=lines.select(present(lines, *_LINE)).hstack(
             month.labelled.lines.select("rule", "label", "closes_on", "body_area")
         ),
-        returns=_returns(month, release),
+        returns=_returns(month, release, scope.settings.labels),
         predictions=_predictions(month),
         return_outcomes={
             name: int(month.returns.account.filter(outcome=code)["rows"].sum())
@@ -73,7 +74,7 @@ def explain(warehouse: Warehouse, order_id: str) -> Explanation:
     )
 
 
-def _returns(month: Month, release: Release) -> pl.DataFrame:
+def _returns(month: Month, release: Release, labels: Labels) -> pl.DataFrame:
     """Without what a customer may have typed: comments, and reasons too rare to publish."""
     returns = month.returns.rows
     shown = returns.select(present(returns, *_RETURN))
@@ -82,8 +83,8 @@ def _returns(month: Month, release: Release) -> pl.DataFrame:
     if "reason" not in returns:
         return shown
     published = release.scan("unmapped_reasons").collect()["reason"]
-    rare = set(month.labelled.unmapped["reason"]) - set(published)
-    return shown.with_columns(pl.col("reason").cast(pl.String).replace(dict.fromkeys(rare, RARE)))
+    names = shown_reasons(returns["reason"], published, labels)
+    return shown.with_columns(pl.col("reason").cast(pl.String).replace(names))
 
 
 def _predictions(month: Month) -> pl.DataFrame:

@@ -5,7 +5,7 @@ import pytest
 
 from fitpipe.core.settings.labels import Labels
 from fitpipe.labels import reason_codes
-from fitpipe.labels.reasons import read_reasons
+from fitpipe.labels.reasons import read_reasons, shown_reasons
 from fitpipe.labels.words import data
 
 
@@ -98,10 +98,13 @@ def test_built_in_meanings_and_areas():
     assert read(list(CASES)) == CASES
 
 
-def test_only_a_listed_reason_may_be_published():
-    reasons = pl.Series(["TOO_SMALL", "R1", "too small for Anna", "Anna's was torn", "Anna"])
-    found = read_reasons(reasons, Labels(reasons={"taste": "r1"}))
-    assert set(found.filter("is_listed")["reason"]) == {"TOO_SMALL", "R1"}
+def test_a_reason_that_may_be_typed_is_not_shown():
+    reasons = pl.Series(["TOO_SMALL", "R1", "R2", "too small for Anna", "Anna's is torn", "Anna"])
+    assert shown_reasons(reasons, pl.Series(["R2"]), Labels(reasons={"taste": "r1"})) == {
+        "too small for Anna": "(text read as too_small)",
+        "Anna's is torn": "(text read as faulty)",
+        "Anna": "(rare)",
+    }
 
 
 def test_no_reasons():

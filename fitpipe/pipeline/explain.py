@@ -65,7 +65,7 @@ def explain(warehouse: Warehouse, order_id: str) -> Explanation:
         lines=lines.select(present(lines, *_LINE)).hstack(
             month.labelled.lines.select("rule", "label", "closes_on", "body_area")
         ),
-        returns=_returns(month, release, scope.settings.labels),
+        returns=_returns(month, release, scope.method.labels),
         predictions=_predictions(month),
         return_outcomes={
             name: int(month.returns.account.filter(outcome=code)["rows"].sum())

@@ -64,6 +64,27 @@ class Window(Match):
     days: Days
 
 
+class FewReturns(Section):
+    """Where and when few returns are the truth, and no sign of a gap in the feed."""
+
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+
+    source: str | None = None
+    channel: str | None = None
+    category: str | None = None
+    first: date | None = Field(default=None, alias="from")
+    last: date | None = Field(default=None, alias="to")
+
+    @property
+    def dates(self) -> tuple[date, date]:
+        return self.first or date.min, self.last or date.max
+
+    def is_about(self, **subject: str) -> bool:
+        """Whether the subject has every name that this entry gives."""
+        named = self.model_dump(include={"source", "channel", "category"}, exclude_none=True)
+        return named.items() <= subject.items()
+
+
 class Reasons(Section):
     """The shop's own reason codes, by meaning."""
 
@@ -107,6 +128,7 @@ class Labels(Section):
     returns_complete_through: date | None = None
     windows: tuple[Window, ...] = ()
     skip: tuple[Match, ...] = ()
+    few_returns: tuple[FewReturns, ...] = ()
     reasons: Reasons = Reasons()
     phrases: Phrases = Phrases()
     ladders: dict[str, Ladder] = Field(default_factory=dict)

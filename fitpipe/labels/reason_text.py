@@ -36,6 +36,7 @@ MEANINGS = (
     ("faulty", _about("wrong")),
     ("taste", _about("taste", "description", "different")),
     ("faulty", _about("delivery")),
+    ("no_direction", col("named").is_not_null()),  # a body area
     ("no_reason", _about("nothing")),
 )
 

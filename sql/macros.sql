@@ -20,3 +20,51 @@ create macro lean_of(low, high) as case
     when high < -0.05 then 'misses_too_large'
     else 'none'
 end;
+
+-- One end of Newcombe's interval for a's share minus b's: pass -z for the lower and z for the upper.
+create macro newcombe(hits_a, trials_a, hits_b, trials_b, z) as
+    rate(hits_a, trials_a) - rate(hits_b, trials_b) + sign(z) * sqrt(
+        (wilson(hits_a, trials_a, z) - rate(hits_a, trials_a)) ^ 2
+        + (wilson(hits_b, trials_b, -z) - rate(hits_b, trials_b)) ^ 2
+    );
+
+-- An aggregate: of the lines that are `among`, the share that are `counted`.
+create macro share_of(lines, counted, among) as
+    rate(sum(lines * (counted and among)::int), sum(lines * among::int));
+
+-- A line's part in a mean, where the lines whose value is known speak for all of a group. The
+-- others take the known mean, and each known one carries their share of the noise as well.
+create macro shared_out(is_known, value, known_total, known_lines, all_lines) as
+    rate(known_total, known_lines)
+    + if(is_known, (value - rate(known_total, known_lines)) * rate(all_lines, known_lines), 0);
+
+-- For each `subject`, how many times the variance of a mean exceeds that of independent lines, and
+-- Satterthwaite's degrees of freedom. Each `clustering`, such as by product, splits the subject's
+-- lines into buckets of whole clusters, with their `lines`, `total` and sum of `squares`.
+create macro design_effects(buckets) as table
+with shares as (
+    select
+        *,
+        lines / sum(lines) over clusters as share,
+        sum(total) over clusters / sum(lines) over clusters as mean
+    from query_table(buckets)
+    window clusters as (partition by subject, clustering)
+),
+
+clusterings as (
+    select
+        subject,
+        sum(rate((total - lines * mean) ^ 2, 1 - share)) as between_buckets,
+        sum(squares - lines * mean * mean) as between_lines,
+        if(between_lines > 1e-9, greatest(0, between_buckets / between_lines - 1), 0) as excess,
+        greatest(1, 1 / sum(share * share) - 1) as spare_buckets
+    from shares
+    group by subject, clustering
+)
+
+select
+    subject,
+    1 + sum(excess) as design_effect,
+    design_effect ^ 2 / greatest(1e-9, sum(excess * excess / spare_buckets)) as freedom
+from clusterings
+group by subject;

@@ -11,7 +11,8 @@ from fitpipe.core.settings import Settings
 from fitpipe.core.tables import tables
 from fitpipe.metrics import matrices
 from fitpipe.metrics.dimensions import dimensions_of
-from fitpipe.metrics.fact_tables import Counting, FactTables, compared_pairs
+from fitpipe.metrics.fact_tables import Counting, FactTables
+from fitpipe.metrics.pairs import compared_pairs
 from fitpipe.metrics.totals import Totals
 
 SOURCES = {kind: {"path": "unused"} for kind in ("orders", "returns", "predictions")}
@@ -25,6 +26,7 @@ def as_lines(rows):
     defaults = {
         "line_key": number,
         "order_key": number,
+        "order_id": pl.col("order_key") if "order_key" in rows else number,
         "order_date": pl.lit(date(2026, 3, 2)),
         "channel": pl.lit(CHANNEL),
         "status": pl.when(label.is_null()).then(pl.lit("excluded")).otherwise(pl.lit("labelled")),

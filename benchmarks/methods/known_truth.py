@@ -6,6 +6,7 @@ from datetime import date
 
 import numpy as np
 import polars as pl
+from fitpipe.metrics.scored import Scored
 
 from benchmarks.methods.planted import totals
 from fitpipe.analyses.base import Analysis, Frames
@@ -19,7 +20,6 @@ from fitpipe.core.tables import tables
 from fitpipe.demo import Simulation
 from fitpipe.labels import RULES, label_lines
 from fitpipe.metrics.dimensions import overall, split
-from fitpipe.metrics.scored import Scored
 
 CHANNEL = "orders"
 SOURCES = {kind: {"path": "unused"} for kind in ("orders", "returns", "predictions")}

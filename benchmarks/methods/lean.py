@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import polars as pl
+from fitpipe.metrics.tally import tally
 
 from benchmarks.methods import planted
 from benchmarks.methods.known_truth import analyse, score
@@ -13,7 +14,6 @@ from fitpipe.core.classes import CLASSES
 from fitpipe.demo import FitModel, Shop, simulate
 from fitpipe.metrics.dimensions import SEGMENT
 from fitpipe.metrics.measures import measure
-from fitpipe.metrics.tally import tally
 
 SHOP = Shop(lines=60_000, brands=100, surveyed=0, shown=None)
 

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from fitpipe.metrics.scored import Scored
+from fitpipe.metrics.segments import dimensions_of
 from scipy.special import ndtri
 
 from fitpipe.analyses.base import Totals
@@ -14,8 +16,6 @@ from fitpipe.core.frames import stack
 from fitpipe.core.inputs import PROBABILITIES
 from fitpipe.core.settings import validate
 from fitpipe.core.tables import tables
-from fitpipe.metrics.scored import Scored
-from fitpipe.metrics.segments import dimensions_of
 
 RENTALS = Path(__file__).parents[3] / "shared" / "data" / "renttherunway"
 MONDAY = date(2026, 1, 5)

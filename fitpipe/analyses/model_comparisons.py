@@ -1,160 +1,187 @@
-"""Which of two models is better on the lines that both scored?"""
+"""Which of two models is better, on the lines that both scored and no advice could reach?"""
 
-from itertools import combinations
+from datetime import date
 
-import numpy as np
 import polars as pl
+from polars import col, lit
 
-from fitpipe.analyses import packed
-from fitpipe.analyses.base import Frames, Span, Totals
-from fitpipe.analyses.order_mates import OrderMates
-from fitpipe.analyses.outcome_cells import noted
-from fitpipe.analyses.packed import Counter
-from fitpipe.core.classes import CLASSES, FIT
-from fitpipe.core.settings import Method
-from fitpipe.metrics.dimensions import OVERALL, SEGMENT
-from fitpipe.metrics.scored import Scored
-from fitpipe.stats import paired
-from fitpipe.stats.shares import Numbers, ratio
-from fitpipe.stats.significance import LEVEL, Floats, q_values
+from fitpipe.analyses import Analysis, noted
+from fitpipe.core.classes import ALL, CLASSES
+from fitpipe.core.database import query
+from fitpipe.core.facts import Frames
+from fitpipe.core.tables import tables
+from fitpipe.metrics.counts import Count
+from fitpipe.metrics.dimensions import OVERALL, SEGMENT, Dimension
+from fitpipe.metrics.pairs import compared_pairs
+from fitpipe.metrics.statistics import LEVEL, critical_t, q_values, upper_tail
+from fitpipe.metrics.totals import Totals
 
-COUNTS_RECENT = True
 TABLE = "model_comparisons"
+PERIOD = ("grain", "period_start")
+COMPARISON = ("model_a", "model_b", *PERIOD)
+KEY = (*COMPARISON, *SEGMENT)
+# With fewer misfits whose right size is known, two size models are judged by direction alone.
+FEWEST_SIZED = 30
+# `lines_needed` finds a gap of this share of the cost, nine times in ten.
+GAP_TO_FIND, STANDARD_ERRORS = 0.1, 1.96 + 1.28
+IS_OVERALL = col("dimension") == OVERALL
 
-PAIR = ("model_a", "model_b")
-NO_ANSWER, NO_LABEL = len(CLASSES), paired.UNEXPLAINED + 1
-# Every line by label and two answers. The joint cells are its corner with no "none".
-STATES = (NO_LABEL + 1, NO_ANSWER + 1, NO_ANSWER + 1)
-WIDTH, CELLS = int(np.prod(STATES)), paired.LABEL.size
-JOINT = np.ravel_multi_index((paired.LABEL, paired.ANSWER_A, paired.ANSWER_B), STATES)
+
+def _of_the_line(dimension: Dimension) -> bool:
+    return not dimension.of_prediction
 
 
-def count(scored: Scored, settings: Method) -> Frames:
-    """Joint cells by segment, the lines each model scored, and how an order's lines go together."""
-    lines = scored.lines
-    unlabelled = NO_LABEL - lines["is_unexplained"].cast(pl.UInt8)
-    label = lines["label"].fill_null(unlabelled).to_numpy()
-    answers = {
-        model: packed.codes(scored.models[model]["predicted"], NO_ANSWER)
-        for model in sorted(scored.models)
+PAIRED_CELLS = Count("analyses/paired_cells", per="pair", by=_of_the_line)
+LABELLED = Count("analyses/labelled_segments", per="line", by=_of_the_line)
+
+
+def derive(totals: Totals, class_metrics: pl.DataFrame, advice_outcomes: pl.DataFrame) -> Frames:
+    """A row for each compared pair, overall and in each segment where they share a line."""
+    models = [] if class_metrics.is_empty() else class_metrics["model"].unique().to_list()
+    cells = totals.by_span(PAIRED_CELLS)
+    if len(models) < 2 or (labelled := totals.by_span(LABELLED)).is_empty():
+        return noted(TABLE, ["Needs predictions from two or more models for the same lines."])
+    # A pair that shares no line still has its overall row.
+    rows = [pl.DataFrame(schema=tables()[TABLE].schema), _pairs(models, dict(totals.starts))]
+    rows += [] if cells.is_empty() else [_judged(_figures(cells, totals), totals)]
+    table = pl.concat(map(_as_text, rows), how="diagonal_relaxed").unique(KEY, keep="last")
+    table = table.filter(IS_OVERALL | (col("shared_lines") > 0))
+    for side in "ab":
+        table = _with_coverage(table, side, labelled, class_metrics, advice_outcomes)
+    return {TABLE: table.with_columns(col("shared_lines").fill_null(0)).sort(KEY)}
+
+
+def _as_text(rows: pl.DataFrame) -> pl.DataFrame:
+    return rows.with_columns((pl.selectors.categorical() | pl.selectors.enum()).cast(pl.String))
+
+
+def _pairs(models: list[str], starts: dict[str, date]) -> pl.DataFrame:
+    pairs = compared_pairs(models)
+    rows = [(*pair, *period, OVERALL, ALL, ALL) for pair in pairs for period in starts.items()]
+    return pl.DataFrame(rows, list(KEY), orient="row")
+
+
+def _figures(cells: pl.DataFrame, totals: Totals) -> pl.DataFrame:
+    """Each segment's basis, and a column for each statistic and for each figure about it."""
+    is_fair = col("is_fair")
+    has_advice = (col("has_holdout") | ~is_fair).any().over(COMPARISON)
+    has_fair_lines = (is_fair & col("actual").is_not_null()).any().over(COMPARISON)
+    basis = pl.when(~has_advice).then(lit("all_lines")).when(has_fair_lines).then(lit("holdout"))
+    clustering = pl.coalesce(
+        pl.when(col(f"{name}_bucket").is_not_null()).then(lit(name))
+        for name in ("product", "customer")
+    )
+    cells = (
+        cells.with_columns(basis=basis, clustering=clustering)
+        .filter(is_fair | col("basis").is_null())
+        .with_columns(bucket=pl.coalesce("product_bucket", "customer_bucket"))
+        # One order of rows gives one sum of floats.
+        .sort(*KEY, "clustering", pl.exclude(*KEY, "clustering"))
+        .with_columns(
+            comparison=pl.struct(COMPARISON).rle_id(), scope=pl.struct(*KEY, "clustering").rle_id()
+        )
+    )
+    costs = pl.DataFrame(
+        {"actual": actual, "predicted": predicted, "cost": cost}
+        for actual, row in zip(CLASSES, totals.settings.costs.matrix(), strict=True)
+        for predicted, cost in zip(CLASSES, row, strict=True)
+    )
+    limits = {"fewest_sized": FEWEST_SIZED, "highest_cost": costs["cost"].max()}
+    means = query("analyses/paired_means", limits, cells=cells.drop(KEY), costs=costs)
+    margin = col("error") * critical_t(means["freedom"].to_numpy())
+    z = (means["centre"] / means["error"]).fill_nan(0).abs().to_numpy()
+    limit = pl.when(col("statistic").str.contains("recall")).then(1).otherwise(float("inf"))
+    means = means.with_columns(
+        low=(col("centre") - margin).clip(-limit, limit),
+        high=(col("centre") + margin).clip(-limit, limit),
+        p=2 * upper_tail(z, means["freedom"].to_numpy()),
+    )
+    rows = cells.filter(col("clustering").is_null()).unique("scope").select("scope", *KEY, "basis")
+    for name, figures in _FIGURES.items():
+        own = (col(f).alias(name if f == "estimate" else f"{name}_{f}") for f in figures)
+        rows = rows.join(means.filter(statistic=name).select("scope", *own), "scope", "left")
+    return rows
+
+
+_TESTED = ("estimate", "low", "high", "p", "lines", "spread")
+_FIGURES = {
+    **dict.fromkeys(("cost_a", "cost_b"), ("estimate",)),
+    **dict.fromkeys(("right_size_share_a", "right_size_share_b"), ("estimate", "lines")),
+    **{name: _TESTED for name in tables()[TABLE].schema if name.endswith("_difference")},
+}
+
+
+def _judged(rows: pl.DataFrame, totals: Totals) -> pl.DataFrame:
+    """Adds the verdict: the raw and the adjusted difference agree, and both are beyond chance."""
+    by_size = col("size_cost_difference").is_not_null().any().over(COMPARISON)
+
+    def deciding(name: str) -> pl.Expr:
+        return pl.when(by_size).then(name.format("size_cost")).otherwise(name.format("cost"))
+
+    gap, lines = deciding("{}_difference"), col("cost_difference_lines")
+    weaker = pl.max_horizontal(deciding("{}_difference_p"), deciding("adjusted_{}_difference_p"))
+    agree = gap * deciding("adjusted_{}_difference") > 0
+    least_gap = GAP_TO_FIND * pl.max_horizontal("cost_a", "cost_b")
+    needed = STANDARD_ERRORS**2 * deciding("{}_difference_spread") / lines / least_gap**2
+    # A segment that comes from the return has no `fit` row, and so no cost.
+    has_cost = ~col("dimension").is_in([d.name for d in totals.dimensions if d.misfit_only])
+    p = pl.when(agree).then(weaker).otherwise(1.0)
+    rows = rows.filter(lines > 0).with_columns(
+        pl.when(has_cost).then(col("^cost_[ab]$", "^.*cost_difference(_low|_high)?$")).name.keep(),
+        shared_lines=lines,
+        sized_misfits=col("right_size_share_a_lines").fill_null(0),
+        lines_needed=pl.when(IS_OVERALL & (least_gap > 0)).then(needed.round_sig_figs(2).ceil()),
+        basis=pl.when(by_size & (col("basis") == "all_lines"))
+        .then(lit("right_size"))
+        .otherwise("basis"),
+        p=pl.when(has_cost & col("basis").is_not_null()).then(p),
+        cheaper=pl.when(gap < 0).then("model_a").otherwise("model_b"),
+    )
+    families = rows.with_columns(family=pl.when(col("p").is_not_null()).then(IS_OVERALL))
+    return pl.concat(
+        own.with_columns(q_value=col("p") if family is None else q_values(own["p"].to_numpy()))
+        for (family, *_), own in families.group_by("family", *COMPARISON)
+    ).with_columns(winner=pl.when(col("q_value") < LEVEL).then("cheaper"))
+
+
+def _with_coverage(
+    table: pl.DataFrame,
+    side: str,
+    labelled: pl.DataFrame,
+    class_metrics: pl.DataFrame,
+    advice_outcomes: pl.DataFrame,
+) -> pl.DataFrame:
+    """Adds what one of the two models left unscored, and how much of its advice was shown."""
+
+    def totals_of(rows: pl.DataFrame, label: str, lines: str, *model: str) -> pl.DataFrame:
+        rows = _as_text(rows.filter(col("grain").is_in(["all", "recent"])))
+        misfits = col(lines).filter(col(label) != "fit").sum()
+        return rows.group_by(*model, *PERIOD, *SEGMENT).agg(lines=pl.sum(lines), misfits=misfits)
+
+    own = ("model", *PERIOD, *SEGMENT)
+    scored = totals_of(class_metrics, "class", "support", "model")
+    advised = _as_text(tables()["advice_outcomes"].conform(advice_outcomes)).filter(IS_OVERALL)
+    shown = advised.join(scored, own).select(
+        "model", *PERIOD, share=col("shown_lines") / col("lines")
+    )
+    unscored = {
+        f"unscored_{name}_{side}": col(name).fill_null(0) - col(f"{name}_right").fill_null(0)
+        for name in ("lines", "misfits")
     }
-    keys = pl.concat(dimension.segments.select("segment_key") for dimension in scored.dimensions)
-    counters = [Counter.of(dimension, WIDTH) for dimension in scored.dimensions]
-
-    def by_state(a: Numbers | int, b: Numbers | int) -> tuple[Numbers, Numbers]:
-        states = (label * STATES[1] + a) * STATES[2] + b
-        return states, np.concatenate([counter(states) for counter in counters])
-
-    joints, mated = [], []
-    # For each model, its lines by segment, label and answer.
-    margins: dict[str, Numbers] = {}
-    mates = OrderMates(lines["order"].to_numpy())
-    for a, b in combinations(answers, 2):
-        states, sums = by_state(answers[a], answers[b])
-        joints.append(packed.pack(keys, sums[:, JOINT], model_a=a, model_b=b))
-        cube = sums.reshape(-1, *STATES)
-        margins |= {m: cube.sum(axis=axis) for m, axis in ((a, 3), (b, 2)) if m not in margins}
-        is_shared = (label < len(CLASSES)) & (answers[a] != NO_ANSWER) & (answers[b] != NO_ANSWER)
-        shown = [_shown(scored.models[model], is_shared) for model in (a, b)]
-        pair = pl.DataFrame([(a, b, *shown)], [*PAIR, "shown_a", "shown_b"], orient="row")
-        together = mates.count(states, WIDTH)[np.ix_(JOINT, JOINT)]
-        mated.append(pair.with_columns(mates=together.reshape(1, -1)))
-    if not margins:
-        # Another month may have more models, and their unscored lines include this month's.
-        only = next(iter(answers), "")
-        margins[only] = by_state(answers.get(only, NO_ANSWER), 0)[1].reshape(-1, *STATES)[..., 0]
-    labelled = next(iter(margins.values()))[:, : len(CLASSES)].sum(axis=2)
-    of_model = [
-        packed.pack(keys, margins[model][:, : len(CLASSES), :NO_ANSWER].sum(axis=2), model=model)
-        for model in answers
-    ]
-    return packed.stacked(
-        {
-            "compared_cells": joints,
-            "compared_mates": mated,
-            "compared_scored": of_model,
-            "compared_labelled": [packed.pack(keys, labelled)],
-        }
+    share = pl.when(col("shared_lines") > 0).then(col("share").fill_null(0))
+    return (
+        table.with_columns(model=f"model_{side}")
+        .join(totals_of(labelled, "label", "lines"), own[1:], "left")
+        .join(scored, own, "left")
+        .join(shown, ("model", *PERIOD), "left")
+        .with_columns(share.alias(f"shown_share_{side}"), **unscored)
+        .select(table.columns)
     )
 
 
-def derive(totals: Totals) -> Frames:
-    """A row for every pair of models, overall and in each segment where they share a line."""
-    found = [frame for span in sorted(totals.starts) for frame in _compare_all(totals, span)]
-    if not found:
-        return noted(TABLE, ["Needs predictions from two or more models for the same lines."])
-    return {TABLE: pl.concat(found)}
-
-
-def _shown(answers: pl.DataFrame, is_shared: Numbers) -> int:
-    if "shown" not in answers:
-        return 0
-    return int(np.count_nonzero(answers["shown"].fill_null(False).to_numpy() & is_shared))
-
-
-def _compare_all(totals: Totals, span: Span) -> list[pl.DataFrame]:
-    scored = packed.grouped(totals.sums("compared_scored", span), "model")
-    labelled_lines = totals.sums("compared_labelled", span)
-    if len(scored) < 2 or labelled_lines is None:
-        return []
-    # The overall segment comes first.
-    segments = totals.segments.sort(pl.col("dimension") != OVERALL, *SEGMENT)
-    is_misfit_only = segments["misfit_only"].to_numpy()
-    labelled = packed.by_segment(labelled_lines, segments, [len(CLASSES)])
-    unscored = {
-        model: labelled - packed.by_segment(tally, segments, [len(CLASSES)])
-        for (model,), tally in scored.items()
-    }
-    cells = packed.grouped(totals.sums("compared_cells", span), *PAIR)
-    mates = packed.grouped(totals.sums("compared_mates", span), *PAIR)
-    costs = np.array(totals.settings.costs.matrix())
-    frames = []
-    for pair in combinations(unscored, 2):
-        lines, mated = np.zeros((segments.height, CELLS)), np.zeros((CELLS, CELLS))
-        if pair in cells:
-            lines = packed.by_segment(cells[pair], segments, [CELLS])
-            mated += mates[pair]["mates"].to_numpy().sum(axis=0).reshape(mated.shape)
-        lines[np.ix_(is_misfit_only, ~paired.IS_MISFIT)] = 0
-        shared = lines[:, paired.IS_LABELLED].sum(axis=1)
-        rows = np.union1d([0], np.flatnonzero(shared))
-        joint = paired.Joint(lines[rows], lines[0], mated)
-        figures = {"shared_lines": shared[rows], **_figures(joint, costs, is_misfit_only[rows])}
-        constants = {"grain": span, "period_start": totals.starts[span]}
-        for side, model in zip("ab", pair, strict=True):
-            left = unscored[model][rows]
-            misfits = left.sum(axis=1) - left[:, FIT]
-            shown = mates[pair][f"shown_{side}"].sum() if pair in mates else 0
-            constants[f"model_{side}"] = model
-            figures |= {
-                f"unscored_lines_{side}": misfits + left[:, FIT] * ~is_misfit_only[rows],
-                f"unscored_misfits_{side}": misfits,
-                f"shown_share_{side}": ratio(np.full(rows.size, shown), shared[0]),
-            }
-        columns = pl.DataFrame(figures | constants, nan_to_null=True)
-        frames.append(segments.select(SEGMENT)[rows].hstack(columns))
-    cheaper = pl.when(pl.col("cost_difference") < 0).then("model_a").otherwise("model_b")
-    return [pl.concat(frames).with_columns(winner=pl.when(pl.col("q_value") < LEVEL).then(cheaper))]
-
-
-def _figures(joint: paired.Joint, costs: Floats, is_misfit_only: Numbers) -> dict[str, Floats]:
-    """The costs, differences and tests of one pair, whose first segment is the overall one."""
-    raw = paired.cost_difference(joint, costs)
-    adjusted = paired.adjusted_cost_difference(joint, costs)
-    q_value = paired.agreed_p_value(raw, adjusted)
-    is_segment = ~is_misfit_only & (np.arange(q_value.size) > 0)
-    q_value[is_segment] = q_values(q_value[is_segment])
-    shared = joint.lines[:, paired.IS_LABELLED].sum(axis=1)
-    figures = {"q_value": np.where(shared > 0, q_value, np.nan)}
-    for side, answers in (("a", paired.ANSWER_A), ("b", paired.ANSWER_B)):
-        cost = (joint.lines * paired.cell_costs(costs, answers)).sum(axis=1)
-        figures[f"cost_{side}"] = ratio(cost, shared)
-    figures |= _columns("cost", raw) | _columns("adjusted_cost", adjusted)
-    figures = {name: np.where(is_misfit_only, np.nan, values) for name, values in figures.items()}
-    for label, name in enumerate(CLASSES):
-        figures |= _columns(f"{name}_recall", paired.recall_difference(joint, label))
-    return figures
-
-
-def _columns(name: str, difference: paired.Difference) -> dict[str, Floats]:
-    ends = {"": difference.estimate, "_low": difference.low, "_high": difference.high}
-    return {f"{name}_difference{end}": values for end, values in ends.items()}
+ANALYSIS = Analysis(
+    derive,
+    gives=(TABLE,),
+    counts=(PAIRED_CELLS, LABELLED),
+    reads=("class_metrics", "advice_outcomes"),
+)

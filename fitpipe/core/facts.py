@@ -11,6 +11,9 @@ from fitpipe.core.classes import CLASSES
 
 Frames = dict[str, pl.DataFrame]
 
+# The built-in model. It is a baseline for the others, and no candidate itself.
+PRODUCT_HISTORY = "product_history"
+
 CLASS = pl.Enum(CLASSES)
 STATUS = pl.Enum(["labelled", "pending", "excluded"])
 # Whether a prediction counts, or why not. `no_answer`: its size does not compare with the line's.
@@ -49,6 +52,7 @@ LABELLED_LINES = pl.Schema(
         "too_large_areas": pl.List(pl.String),
         "right_size": pl.String(),  # the size kept, exchanged for or ordered again
         "right_size_steps": pl.Int8(),  # sizes from the one ordered up to that
+        "is_range_gap": pl.Boolean(),  # a misfit, with no further size in the direction needed
         "surveyed": CLASS,  # what the customer said of its fit
     }
 )

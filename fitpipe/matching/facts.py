@@ -8,6 +8,7 @@ from fitpipe.core.facts import LABELLED_LINES, PREDICTIONS, Fact, attribute, con
 from fitpipe.core.frames import optional, present, stack
 from fitpipe.ingest.catalog import BROWSING, NO_MONTH
 from fitpipe.labels import RULES, label_lines
+from fitpipe.labels.size_range import with_range_gaps
 from fitpipe.matching import accounts
 from fitpipe.matching.events import load_feedback, load_returns
 from fitpipe.matching.lines import Lines, own_key
@@ -52,7 +53,7 @@ def label_month(scope: Scope, month: int, lines: Lines, horizons: Horizons) -> F
     )
     unmapped = labelled.unmapped.with_columns(visible["order"].gather(labelled.unmapped["line"]))
     return Fact(
-        conform(rows, LABELLED_LINES),
+        with_range_gaps(conform(rows, LABELLED_LINES), scope.method.labels),
         {
             "row_days": _named(scope, stack([lines.account, returns.account, feedback.account])),
             "ambiguous": _named(scope, lines.ambiguous).group_by("source").agg(pl.sum("rows")),

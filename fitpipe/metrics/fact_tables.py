@@ -1,7 +1,7 @@
 """Load the facts of some months into DuckDB, and run counts on them."""
 
 import re
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 
@@ -19,7 +19,7 @@ from fitpipe.metrics.dimensions import (
     segment_columns,
     segment_of,
 )
-from fitpipe.metrics.exposure import with_exposure
+from fitpipe.metrics.exposure import arms, with_exposure
 
 RECENT_DAYS = 28
 _ALWAYS_READ = {
@@ -27,6 +27,7 @@ _ALWAYS_READ = {
     "order_date",
     "label",
     "holdout",
+    *("product_id", "sku", "customer_id", "order_id"),
     *RETURN_SEGMENTS,
     *PREDICTION_SEGMENTS,
 }
@@ -45,10 +46,14 @@ class Counting:
     def statements(self) -> list[str]:
         return [sql(name) for name in ("macros", *VIEWS, *(count.query for count in self.counts))]
 
-    def unread(self) -> set[str]:
-        """The facts' columns that no query names, which are not worth loading."""
+    def unnamed(self) -> set[str]:
+        """The facts' columns that no query names."""
         words = set(re.findall(r"\w+", re.sub(r"--.*", "", "\n".join(self.statements()))))
-        return {*LABELLED_LINES, *PREDICTIONS} - words - _ALWAYS_READ
+        return {*LABELLED_LINES, *PREDICTIONS} - words
+
+    def unread(self) -> set[str]:
+        """The facts' columns that are not worth loading."""
+        return self.unnamed() - _ALWAYS_READ
 
 
 class FactTables:
@@ -57,11 +62,13 @@ class FactTables:
     def __init__(
         self, counting: Counting, lines: pl.DataFrame, predictions: Mapping[str, pl.DataFrame]
     ) -> None:
-        self._counting, unread = counting, counting.unread()
+        self._counting, unread = counting, counting.unnamed()
         # One thread, as batches of months are counted side by side.
         self._database = connect(threads="1")
         self._database.execute(sql("macros"))
-        lines = _with_segments(with_exposure(lines, predictions), counting)
+        lines = with_exposure(lines, predictions)
+        load_table(self._database, "arms", arms(lines, predictions, counting.method.experiments))
+        lines = _with_segments(_with_cluster_keys(lines), counting)
         load_table(self._database, "labelled_lines", lines.drop(unread, strict=False))
         if predictions:
             rows = _stacked(predictions).drop(unread, strict=False)
@@ -89,6 +96,15 @@ def _stacked(predictions: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
     rows = pl.concat(own.with_columns(model=pl.lit(m, models)) for m, own in predictions.items())
     segments = (segment_of(pl.col(name)).alias(attribute(name)) for name in PREDICTION_SEGMENTS)
     return as_enums(rows.with_columns(segments), PREDICTION_SEGMENTS)
+
+
+def _with_cluster_keys(lines: pl.DataFrame) -> pl.DataFrame:
+    """Numbers for the product and the customer, which are the same in every month."""
+    product = pl.coalesce("product_id", "sku")
+    return lines.with_columns(
+        product_key=pl.when(product.is_not_null()).then(product.hash()),
+        customer_key=pl.coalesce("customer_id", "order_id").hash(),
+    )
 
 
 def _with_segments(lines: pl.DataFrame, counting: Counting) -> pl.DataFrame:
@@ -122,10 +138,3 @@ def as_enums(rows: pl.DataFrame, segments: Iterable[str]) -> pl.DataFrame:
         refuse_too_many(column, values.len())
         kinds[attribute(column)] = pl.Enum(values.cast(pl.String))
     return rows.cast(kinds)  # type: ignore[arg-type]
-
-
-def compared_pairs(models: Collection[str]) -> list[tuple[str, str]]:
-    """The pairs of models that every run compares."""
-    names = sorted(models)
-    pairs = [(a, b) for at, a in enumerate(names) for b in names[at + 1 :]]
-    return pairs if len(names) <= 6 else [pair for pair in pairs if names[0] in pair]

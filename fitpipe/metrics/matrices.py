@@ -33,7 +33,11 @@ def metric_tables(totals: Totals, line_days: pl.DataFrame) -> Frames:
     pending = line_days.filter(status="pending")["order_date"].unique()
     periods = periods_of(totals, pl.concat([cells["day"].unique(), pending]).unique(), pending)
     limit = {"max_segments": totals.settings.grains.max_segments}
-    counts = query("metrics/roll_up", limit, cells=cells, periods=periods)
+    return measured(query("metrics/roll_up", limit, cells=cells, periods=periods), totals)
+
+
+def measured(counts: pl.DataFrame, totals: Totals) -> Frames:
+    """The three tables, from the `lines` of each matrix by `actual` and `predicted`."""
     misfit_only = [dimension.name for dimension in totals.dimensions if dimension.misfit_only]
     matrices = (
         counts.group_by(*_MATRIX, "is_partial")

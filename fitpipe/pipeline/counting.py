@@ -17,7 +17,8 @@ from fitpipe.ingest.catalog import BROWSING
 from fitpipe.metrics import matrices
 from fitpipe.metrics.counts import MODEL_COLUMNS, Count
 from fitpipe.metrics.dimensions import dimensions_of
-from fitpipe.metrics.fact_tables import RECENT_DAYS, Counting, FactTables, compared_pairs
+from fitpipe.metrics.fact_tables import RECENT_DAYS, Counting, FactTables
+from fitpipe.metrics.pairs import compared_pairs
 from fitpipe.pipeline.plan import Month, Plan
 from fitpipe.store import Warehouse
 from fitpipe.store.files import read_json, write_json
@@ -80,7 +81,7 @@ class Facts:
         counting, method, found = self.counting, self.plan.method, []
         how = fingerprint(
             *(code_version("count"), counting.statements(), self.plan.segments),
-            *(method.band_edges(), method.grains.segments, method.costs),
+            *(method.band_edges(), method.grains.segments, method.costs, method.experiments),
             [[count.by(each) for each in counting.dimensions] for count in counting.counts],
         )
         pairs, recent = compared_pairs(self.models), counting.recent_start

@@ -131,6 +131,7 @@ def _segments(catalog: Catalog, method: Method) -> list[tuple[str, ...]]:
     found = {column for kind in kinds for piece in catalog.slices(kind) for column in piece.columns}
     if catalog.months("orders"):
         _require(method.labels.columns(), found, "labels.skip or labels.windows")
+        _require(method.experiment_columns(), found, "experiments")
     if method.segments is None:
         found -= {"channel"} if len(catalog.names("orders")) < 2 else set()
         return [(column,) for column in USUAL_SEGMENTS if column in {*found, *RETURN_SEGMENTS}]

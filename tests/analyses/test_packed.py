@@ -1,8 +1,8 @@
 import numpy as np
 import polars as pl
 import pytest
-
 from fitpipe.analyses.order_mates import OrderMates
+
 from fitpipe.analyses.packed import Counter, by_segment
 
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from pydantic import Field
 
 from fitpipe.core.settings.base import Section, Zone
+from fitpipe.core.settings.experiments import Experiment
 from fitpipe.core.settings.labels import Labels
 from fitpipe.core.settings.noise import Noise
 from fitpipe.core.settings.publish import Publish
@@ -14,6 +15,7 @@ from fitpipe.core.settings.scoring import (
     RETURN_SEGMENTS,
     USUAL_BANDS,
     USUAL_SEGMENTS,
+    Cost,
     Costs,
     Edges,
     Grains,
@@ -32,15 +34,19 @@ class Method(Section):
     grains: Grains = Grains()
     costs: Costs = Costs()
     models: dict[str, Model] = {}
+    experiments: dict[str, Experiment] = {}
 
     def segment_columns(self) -> set[str]:
         """The segment columns to look for on order lines, products and customers."""
         named = USUAL_SEGMENTS if self.segments is None else sum(self.segments, ())
         return set(named) - {*RETURN_SEGMENTS, *PREDICTION_SEGMENTS}
 
+    def experiment_columns(self) -> set[str]:
+        return {experiment.column for experiment in self.experiments.values()}
+
     def extra_columns(self) -> list[str]:
         """Every column that settings name on order lines, products and customers."""
-        return sorted(self.segment_columns() | self.labels.columns())
+        return sorted(self.segment_columns() | self.labels.columns() | self.experiment_columns())
 
     def band_edges(self) -> dict[str, tuple[float, ...]]:
         """The numeric segment columns, with the edges of their bands."""
@@ -54,6 +60,9 @@ class Settings(Method):
     folder: Path = Field(default=Path(), exclude=True)
     timezone: Zone = "UTC"
     warehouse: str = "warehouse"
+    currency: str | None = None
+    # What one return costs the shop. Without it no money is shown.
+    return_cost: Cost | None = None
     sources: Sources
     noise: Noise = Noise()
     quality: Quality = Quality()

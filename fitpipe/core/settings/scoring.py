@@ -10,10 +10,11 @@ from fitpipe.core.settings.base import OneOrMore, Section
 
 Cost = Annotated[float, Field(ge=0, allow_inf_nan=False)]
 Grain = Literal["all", "recent", "month", "week", "day"]
+PRIVATE_COLUMNS = {"customer_id", "session_id", "comment"}
 
 
 def _publishable(columns: tuple[str, ...]) -> tuple[str, ...]:
-    if private := {"customer_id", "session_id", "comment"}.intersection(columns):
+    if private := PRIVATE_COLUMNS.intersection(columns):
         raise ValueError(f"{min(private)} is never published, so it cannot be a segment")
     return columns
 

@@ -1,5 +1,6 @@
 """The published tables. Each has a TOML file here, which gives its schema in every target and
-its entry in the data dictionary. A column given as `{}` is defined in `_shared.toml`."""
+its entry in the data dictionary. A column given as `{}` is defined in `_shared.toml`.
+A table that is `like` another has its key and its columns, `without` any that it names."""
 
 import tomllib
 from dataclasses import dataclass
@@ -56,6 +57,10 @@ def tables() -> dict[str, Table]:
     folder = Path(__file__).parent
     shared = _read(folder / "_shared.toml")
     defined = {path.stem: _read(path) for path in sorted(folder.glob("[!_]*.toml"))}
+    for table in defined.values():
+        if like := defined.get(table.get("like", "")):
+            kept = {k: v for k, v in like["columns"].items() if k not in table.get("without", ())}
+            table |= {"key": like["key"], "columns": kept}
     return {
         name: Table(
             name,

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from fitpipe.core.errors import BlockedError, FitpipeError, InputError, UnavailableError
 
 if TYPE_CHECKING:
-    from fitpipe.pipeline.api import backfill, remove_backfill, run
+    from fitpipe.pipeline.api import backfill, forget, remove_backfill, run
     from fitpipe.pipeline.table import matrix
 
 __all__ = [
@@ -15,6 +15,7 @@ __all__ = [
     "InputError",
     "UnavailableError",
     "backfill",
+    "forget",
     "matrix",
     "remove_backfill",
     "run",

@@ -11,7 +11,7 @@ import click
 
 if TYPE_CHECKING:
     from fitpipe.pipeline.steps import Result
-    from fitpipe.store import Warehouse
+    from fitpipe.store import Release, Warehouse
 
 config_option = click.option(
     "--config",
@@ -34,6 +34,18 @@ def warehouse_of(config: Path) -> "Warehouse":
     from fitpipe.core.settings import load
 
     return Warehouse(load(config))
+
+
+def note_changed_settings(config: Path, release: "Release") -> None:
+    from fitpipe.core.settings import load
+    from fitpipe.store.published_settings import changed_settings
+
+    if config.exists() and (names := changed_settings(load(config), release)):
+        click.echo(
+            f"\nThe settings differ from the published ones in: {', '.join(names)}. These figures "
+            "are by the earlier settings, until `fitpipe run`.",
+            err=True,
+        )
 
 
 class _Progress(logging.Handler):

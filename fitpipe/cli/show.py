@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from fitpipe.cli.common import config_option, warehouse_of
+from fitpipe.cli.common import config_option, note_changed_settings, warehouse_of
 from fitpipe.core.errors import BlockedError
 
 if TYPE_CHECKING:
@@ -41,6 +41,7 @@ def reading(config: Path) -> Iterator[tuple["Warehouse", "Release"]]:
     blocked = "The quality gate blocked the last run"
     if findings and not warehouse.published():
         raise BlockedError(f"{blocked}, and nothing is published yet.{findings}")
-    yield warehouse, warehouse.require_published()
+    yield warehouse, (release := warehouse.require_published())
+    note_changed_settings(config, release)
     if findings:
         click.echo(f"\n{blocked}, so these figures are from an earlier one.{findings}", err=True)

@@ -19,10 +19,11 @@ class InputError(FitpipeError):
 class DamagedError(InputError):
     """A file of fitpipe's own is not as it was written."""
 
-    def __init__(self, file: object) -> None:
-        super().__init__(
-            f"{file}: damaged or missing. Restore it from a backup. In cache/ it is rebuilt if you "
-            "start the run again; elsewhere, delete it to go on without what it held."
+    @classmethod
+    def of(cls, file: object, holder: object = "it") -> "DamagedError":
+        return cls(
+            f"{file}: damaged or missing. Restore it from a backup, or delete {holder} and start "
+            "the run again without what it held."
         )
 
 

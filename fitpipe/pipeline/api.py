@@ -10,6 +10,7 @@ from fitpipe.core.errors import InputError
 from fitpipe.core.settings import Settings, load, validate
 from fitpipe.core.settings.load import DEFAULT_FILE
 from fitpipe.pipeline import backfills, steps
+from fitpipe.pipeline import forget as erasing
 from fitpipe.pipeline.backfills.scorer import Scorer
 from fitpipe.pipeline.request import resolve_as_of
 from fitpipe.pipeline.steps import Result
@@ -86,6 +87,17 @@ def remove_backfill(
     return steps.finish(settings, backfills.remove_model(settings, model, _names(accept)))
 
 
+def forget(
+    config: File | Settings | None = None,
+    *,
+    customers: str | Collection[str] = (),
+    orders: str | Collection[str] = (),
+) -> erasing.Erased:
+    """Erase these customers, with all their orders, and these orders from the warehouse and from
+    PostgreSQL. Later runs leave them out of whatever they read."""
+    return erasing.forget(_settings(config), _names(customers), _names(orders))
+
+
 def _settings(config: File | Settings | None) -> Settings:
     return config if isinstance(config, Settings) else load(config or DEFAULT_FILE)
 
@@ -101,8 +113,8 @@ def _absolute(file: File) -> str:
     return fspath(file) if "://" in fspath(file) else str(Path(file).absolute())
 
 
-def _names(accept: str | Collection[str]) -> list[str]:
-    return [accept] if isinstance(accept, str) else list(accept)
+def _names(given: str | Collection[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
 
 
 def _day(name: str, given: date | str) -> date:

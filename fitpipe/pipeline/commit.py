@@ -43,7 +43,7 @@ def commit(warehouse: Warehouse, plan: Plan, records: dict[str, Record]) -> Reco
         admit(warehouse, plan.catalog)
         files, row_days = checked.located(warehouse), folder / ROW_DAYS
         manifest = plan.model_dump(
-            mode="json", include={"run_id", "as_of", "horizons", "pulled_at", "method"}
+            mode="json", include={"run_id", "as_of", "horizons", "pulled_at", "method", "settings"}
         )
         manifest["costs"] = plan.method.costs.matrix()
     every = sorted((records | {record.run_id: record}).values(), key=lambda run: run.pulled_at)

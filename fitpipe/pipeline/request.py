@@ -1,6 +1,7 @@
 """The first step of a run: pull the sources, and write down what was asked."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from datetime import UTC, date, datetime, timedelta
 from typing import Literal, Self
 from uuid import uuid4
@@ -15,10 +16,12 @@ from fitpipe.core.settings.sources import BACKFILL_PREFIX
 from fitpipe.ingest import refresh
 from fitpipe.ingest.catalog import BROWSING, Catalog
 from fitpipe.matching.scope import Scope
+from fitpipe.pipeline import erasure
 from fitpipe.store import Warehouse, cache
 from fitpipe.store.backfills import Stored, stored_backfills
 from fitpipe.store.files import Location, write_json
 from fitpipe.store.ownership import require_own_places
+from fitpipe.store.published_settings import settings_digests
 
 _STAMP = "%Y%m%dT%H%M%S"
 
@@ -37,6 +40,7 @@ class Request(BaseModel):
     # The stored backfills that it includes, and for a backfill the run that it builds on.
     backfills: list[Stored]
     builds_on: str | None = None
+    settings: dict[str, str] = {}  # as `settings_digests` gives them
 
     def scope(self, warehouse: Warehouse) -> Scope:
         return Scope(warehouse, self.catalog, self.method, self.as_of)
@@ -94,6 +98,17 @@ def resolve_as_of(settings: Settings, as_of: date | None) -> date:
     return as_of or today - timedelta(days=1)
 
 
+@contextmanager
+def opened(warehouse: Warehouse) -> Iterator[None]:
+    """Hold the lock of a warehouse that is fit to write to."""
+    require_own_places(warehouse)
+    with warehouse.lock():
+        warehouse.make_private()
+        erasure.finish(warehouse)
+        cache.drop_if_damaged(warehouse)
+        yield
+
+
 def pull_request(
     settings: Settings,
     run_id: str,
@@ -105,10 +120,7 @@ def pull_request(
     """Pull every source; or with `base`, only the stored backfills, to add to that run's rows.
     A trial leaves nothing that a later run would see."""
     warehouse, started_at = Warehouse(settings), now()
-    require_own_places(warehouse)
-    with warehouse.lock():
-        warehouse.make_private()
-        cache.drop_if_damaged(warehouse)
+    with opened(warehouse):
         if is_trial:
             warehouse.try_out(run_id)
         backfills = stored_backfills(warehouse)
@@ -134,6 +146,7 @@ def pull_request(
             method=method.model_copy(update={"models": method.models | trained}),
             catalog=catalog,
             backfills=backfills,
+            settings=base.settings if base else settings_digests(settings),
         )
         request.save(warehouse)
     if both := sorted(request.live_models() & set(trained)):

@@ -10,14 +10,14 @@ import polars as pl
 
 from fitpipe.core.errors import BlockedError, FitpipeError, InputError, storage_faults
 from fitpipe.core.settings import Settings
-from fitpipe.ingest.refresh import is_usable
 from fitpipe.pipeline import check as checking
 from fitpipe.pipeline import counting, labelling
 from fitpipe.pipeline.building import Build
 from fitpipe.pipeline.cleanup import clean_up
 from fitpipe.pipeline.commit import commit, settled_records
-from fitpipe.pipeline.plan import Plan, make_plan, published_plan
-from fitpipe.pipeline.request import Request, new_id, pull_request, resolve_as_of
+from fitpipe.pipeline.plan import Plan, make_plan
+from fitpipe.pipeline.published import published_base
+from fitpipe.pipeline.request import Request, new_id, opened, pull_request, resolve_as_of
 from fitpipe.quality.suites import validate_accept
 from fitpipe.quality.validator import warm_up
 from fitpipe.store import Release, Warehouse
@@ -62,12 +62,10 @@ def pull(settings: Settings, as_of: date | None = None, accept: Collection[str] 
 def pull_backfills(settings: Settings, run_id: str, accept: Collection[str] = ()) -> Request:
     """Put the stored backfills beside the published run's rows, at its date and by its settings."""
     warehouse = Warehouse(settings)
-    with warehouse.lock():
-        release, base = warehouse.require_published(), published_plan(warehouse)
-        usable = base if base and is_usable(warehouse, base.catalog) else None
+    with opened(warehouse):
+        release, base = warehouse.require_published(), published_base(settings)
         # What was accepted for these rows stays accepted.
-        passed = [*accept, *(usable.accept if usable else ())]
-        request = pull_request(settings, run_id, release.as_of, passed, usable)
+        request = pull_request(settings, run_id, release.as_of, [*accept, *base.accept], base)
         request.command, request.builds_on = "backfill", release.run_id
         request.save(warehouse)
     return request

@@ -8,6 +8,7 @@ from fitpipe.core.database import literal, quoted
 from fitpipe.core.fingerprint import fingerprint
 from fitpipe.core.frames import stack
 from fitpipe.core.tables import Table
+from fitpipe.publish.long_keys import with_short_keys
 from fitpipe.publish.postgres_schema import SPLIT_BY, Schema, definitions, listed
 from fitpipe.store.files import read_parquet
 from fitpipe.store.release import Release
@@ -92,7 +93,7 @@ def _copy(
     )
     schema.cursor.adbc_ingest(
         stage or table.name,
-        rows.to_arrow(),
+        with_short_keys(table, rows).to_arrow(),
         mode="append",
         db_schema_name=None if stage else schema.name,
         temporary=stage is not None,

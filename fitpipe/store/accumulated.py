@@ -10,6 +10,7 @@ from uuid import uuid4
 import polars as pl
 from pydantic import BaseModel
 
+from fitpipe.core.errors import DamagedError
 from fitpipe.store.files import Location, copy, read_parquet, remove, write_parquet
 from fitpipe.store.kept import read_kept, write_kept
 from fitpipe.store.ownership import own
@@ -45,7 +46,10 @@ class Accumulated:
         return made_by.model_dump_json() if made_by and is_current else ""
 
     def history(self) -> pl.DataFrame:
-        return read_parquet(self.folder / self.file) if self.file else pl.DataFrame()
+        try:
+            return read_parquet(self.folder / self.file) if self.file else pl.DataFrame()
+        except DamagedError as error:
+            raise DamagedError.of(f"{self.folder}/{self.file}", holder=self.folder) from error
 
     def names(self, place: str) -> list[str]:
         return [file.name for file in own(self.folder / place, _ROWS)]

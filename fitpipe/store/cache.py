@@ -6,18 +6,27 @@ only the files that are not in the list, such as those of a run that a power cut
 
 import logging
 import re
-from contextlib import suppress
+from collections.abc import Callable
 
 from fitpipe.core.errors import DamagedError
-from fitpipe.store.files import files_under, read_json, read_parquet, read_rows, remove, write_json
+from fitpipe.store.files import (
+    Bundle,
+    Location,
+    files_under,
+    read_frame,
+    read_json,
+    remove,
+    write_json,
+)
 from fitpipe.store.ownership import GENERATED, own
 from fitpipe.store.warehouse import Warehouse
 
 log = logging.getLogger(__name__)
-_READERS = {".parquet": read_parquet, ".arrow": read_rows, ".json": read_json}
+_READERS: dict[str, Callable[[Location], object]] = {".json": read_json, ".zip": Bundle}
 
 
-def _stamps(warehouse: Warehouse) -> dict[str, str]:
+def stamps(warehouse: Warehouse) -> dict[str, str]:
+    """The whole files that fitpipe has cached, by their paths from `cache/`."""
     return {
         f"{folder.name}/{name}": stamp
         for folder in (warehouse.rows, warehouse.parts)
@@ -27,26 +36,25 @@ def _stamps(warehouse: Warehouse) -> dict[str, str]:
 
 
 def note_sound(warehouse: Warehouse) -> None:
-    write_json(warehouse.stamps, _stamps(warehouse))
+    write_json(warehouse.stamps, stamps(warehouse))
 
 
 def drop_if_damaged(warehouse: Warehouse) -> None:
     """The caller holds the warehouse's lock."""
-    noted: dict[str, str] = {}
-    with suppress(DamagedError):
-        noted = read_json(warehouse.stamps) or {}
-    found = _stamps(warehouse)
-    damaged = [name for name, stamp in noted.items() if found.get(name) != stamp]
-    damaged = damaged or [name for name in found.keys() - noted if not _opens(warehouse, name)]
-    if damaged:
-        log.info("%s has changed since it was written: rebuilding the cache", damaged[0])
+    for file in (warehouse.stamps, warehouse.verdicts):
+        if not _opens(file):
+            remove(file)
+    noted, found = read_json(warehouse.stamps) or {}, stamps(warehouse)
+    changed = (name for name, stamp in noted.items() if found.get(name) != stamp)
+    broken = (name for name in found.keys() - noted if not _opens(warehouse.cache / name))
+    if damaged := next(changed, None) or next(broken, None):
+        log.info("cache/%s is not as it was written, so the cache is rebuilt", damaged)
         drop(warehouse)
 
 
-def _opens(warehouse: Warehouse, name: str) -> bool:
-    file = warehouse.cache / name
+def _opens(file: Location) -> bool:
     try:
-        _READERS.get(file.suffix, lambda _: None)(file)
+        _READERS.get(file.suffix, read_frame)(file)
     except DamagedError:
         return False
     return True

@@ -11,7 +11,7 @@ from io import BytesIO
 from pathlib import Path
 from typing import Any
 from uuid import uuid4
-from zipfile import ZipFile
+from zipfile import BadZipFile, ZipFile
 
 import polars as pl
 from upath import UPath
@@ -78,12 +78,12 @@ def copy(source: Location, target: Location) -> None:
 def _decoding(source: Location) -> Iterator[None]:
     try:
         yield
-    except (ValueError, pl.exceptions.ComputeError, pl.exceptions.PanicException) as error:
-        raise DamagedError(source) from error
+    except (ValueError, BadZipFile, pl.exceptions.ComputeError) as error:
+        raise DamagedError.of(source) from error
     except OSError as error:
         # polars reports some broken files so. A fault of the disk or the network has a number.
         if isinstance(error, FileNotFoundError) or (isinstance(source, Path) and not error.errno):
-            raise DamagedError(source) from error
+            raise DamagedError.of(source) from error
         raise
 
 
@@ -100,7 +100,7 @@ def write_json(target: Location, value: Any) -> None:
 
 def read_json(source: Location) -> Any:
     """The file's value, or None if there is no such file."""
-    with _decoding(source), suppress(FileNotFoundError):
+    with _decoding(source), suppress(FileNotFoundError, NotADirectoryError):
         return json.loads(source.read_bytes())
     return None
 
@@ -126,6 +126,12 @@ def write_rows(target: Location, frame: pl.DataFrame) -> None:
 def read_rows(source: Location, columns: list[str] | None = None) -> pl.DataFrame:
     with _decoding(source), source.open("rb") as stream:
         return pl.read_ipc(stream, columns=columns)
+
+
+def read_frame(source: Location) -> pl.DataFrame:
+    """The rows of a Parquet or Arrow file, by its name; none of any other file."""
+    readers = {".parquet": read_parquet, ".arrow": read_rows}
+    return readers[source.suffix](source) if source.suffix in readers else pl.DataFrame()
 
 
 def children(folder: Location) -> list[Location]:
@@ -179,7 +185,8 @@ class Bundle:
     """The frames that `write_bundle` stored, each read when it is asked for."""
 
     def __init__(self, source: Location) -> None:
-        self._archive = ZipFile(BytesIO(source.read_bytes()))
+        with _decoding(source):
+            self._archive = ZipFile(BytesIO(source.read_bytes()))
 
     def get(self, name: str) -> pl.DataFrame:
         """The frame, or one without columns if there is none."""

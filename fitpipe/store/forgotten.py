@@ -66,4 +66,4 @@ class Forgotten(BaseModel):
             if among is not None:
                 database.register("among", pl.DataFrame({"digest": among}))
                 select = f"from ({select}) semi join among using (digest)"
-            return pl.DataFrame(database.execute(select, {"salt": self.salt}).to_arrow_table())
+            return pl.DataFrame(database.sql(select, params={"salt": self.salt}).to_arrow_table())

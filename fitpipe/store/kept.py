@@ -31,4 +31,4 @@ def read_kept(kind: type[Document], source: Location) -> Document | None:
             )
         return kind.model_validate(document)
     except (ValidationError, AttributeError, LookupError, TypeError) as error:
-        raise DamagedError(source) from error
+        raise DamagedError.of(source) from error

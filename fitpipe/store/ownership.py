@@ -14,9 +14,11 @@ from fitpipe.store.warehouse import Warehouse
 ID = r"\d{8}T\d{6}-[0-9a-f]{8}"
 # Every other file that is ever deleted has a fingerprint or a random number in its name.
 GENERATED = r".*[0-9a-f]{20}.*"
-# What file browsers and file systems leave in any folder, and `writing`'s half-written files.
+# What `writing` leaves if it is killed.
+HALF_WRITTEN = r"\.[^/]*\.[0-9a-f]{32}"
+# What file browsers and file systems leave in any folder.
 _LITTER = re.compile(
-    r"(?i)(.*/)?(\.DS_Store|\._.*|\.nfs\w+|Thumbs\.db|desktop\.ini|\..*\.[0-9a-f]{32})"
+    rf"(?i)(.*/)?(\.DS_Store|\._.*|\.nfs\w+|Thumbs\.db|desktop\.ini|{HALF_WRITTEN})"
 )
 # Beside its tables, a release may hold these; the last ones while it is being published.
 _IN_RELEASE = re.compile(rf"{MANIFEST}|{ROW_DAYS}|database\.json|fitpipe\.duckdb|tmp\w{{8}}/.*")

@@ -14,7 +14,7 @@ from fitpipe.ingest.catalog import BROWSING, Catalog, month_name
 from fitpipe.pipeline.backfills import scorer as scoring
 from fitpipe.pipeline.backfills.answers import Answers
 from fitpipe.pipeline.backfills.job import Job
-from fitpipe.pipeline.request import new_id
+from fitpipe.pipeline.request import new_id, opened
 from fitpipe.pipeline.steps import pull_backfills
 from fitpipe.store import Warehouse
 from fitpipe.store.backfills import Stored
@@ -40,7 +40,7 @@ def begin(
         raise InputError(f"--from {first} is after --to {last}. Swap them.")
     warehouse = Warehouse(settings)
     identity = scorer and scoring.identity(scoring.resolve(scorer, settings.folder))
-    with warehouse.lock():
+    with opened(warehouse):
         base = pull_backfills(settings, new_id())
         if model in base.live_models():
             raise InputError(

@@ -8,8 +8,8 @@ from fitpipe.core.errors import InputError, storage_faults
 from fitpipe.core.settings import Settings
 from fitpipe.pipeline.backfills.job import Job
 from fitpipe.pipeline.backfills.matching import TALLY, account_for_file
-from fitpipe.pipeline.plan import published_plan
-from fitpipe.pipeline.request import new_id
+from fitpipe.pipeline.published import published_base
+from fitpipe.pipeline.request import new_id, opened
 from fitpipe.pipeline.steps import pull_backfills
 from fitpipe.store import Warehouse
 from fitpipe.store.backfills import Stored, manifest_of, stored_backfills, stored_name
@@ -63,11 +63,11 @@ def _carry_over(warehouse: Warehouse, earlier: Stored | None, target: Stored) ->
 def remove_model(settings: Settings, model: str, accept: Collection[str] = ()) -> str:
     """Delete a stored backfill. Gives the id of a run that publishes without it."""
     warehouse = Warehouse(settings)
-    with warehouse.lock():
+    with opened(warehouse):
         stored = [backfill.model for backfill in stored_backfills(warehouse)]
         # A removal that was blocked or killed has left the model in the tables alone.
-        published = published_plan(warehouse)
-        if model not in (*stored, *(b.model for b in (published.backfills if published else ()))):
+        published = published_base(settings)
+        if model not in (*stored, *(b.model for b in published.backfills)):
             raise InputError(
                 f'No backfill of "{model}" is stored. Stored: {", ".join(stored) or "none"}.'
             )

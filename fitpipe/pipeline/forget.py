@@ -1,0 +1,99 @@
+"""Erase customers and orders from the warehouse, for good."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+
+import polars as pl
+
+from fitpipe.core.errors import FitpipeError, InputError, storage_faults
+from fitpipe.core.frames import optional, stack
+from fitpipe.core.settings import Settings
+from fitpipe.ingest.catalog import DATED_BY, Catalog
+from fitpipe.ingest.refresh import is_usable
+from fitpipe.pipeline import erasure
+from fitpipe.pipeline.request import Request, new_id, now, opened, pull_request
+from fitpipe.store import Warehouse, cache
+from fitpipe.store.files import read_frame
+from fitpipe.store.forgotten import IDS, Forgotten
+from fitpipe.store.kept import write_kept
+
+
+@dataclass(frozen=True)
+class Erased:
+    """What `forget` found. An id that it did not find is kept out from now on all the same."""
+
+    orders: int
+    not_found: list[str]
+
+
+@storage_faults()
+def forget(settings: Settings, customers: Collection[str], orders: Collection[str]) -> Erased:
+    asked = {
+        column: pl.Series(column, [str(one).strip() for one in ids], pl.String)
+        for column, ids in (("customer_id", customers), ("order_id", orders))
+    }
+    if not (customers or orders) or any("" in ids for ids in asked.values()):
+        raise InputError("Give at least one --customer or --order, and no blank id.")
+    warehouse = Warehouse(settings)
+    with opened(warehouse):
+        catalog, forgotten = _published_rows(settings, warehouse), Forgotten.load(warehouse)
+        for column, ids in asked.items():
+            forgotten.add(column, ids)
+        found = stack(
+            [pl.DataFrame(schema=dict.fromkeys(IDS, pl.String)), *_stored_ids(warehouse, asked)]
+        )
+        forgotten.add_orders_of_customers(found)
+        rows = _rows_by_day(warehouse, catalog, forgotten)
+        erasure.drop_runs(warehouse)
+        under_way = erasure.Erasure(release=new_id(), asked_at=now(), rows=rows.rows())
+        write_kept(warehouse.erasure, under_way.model_dump(mode="json"))
+        forgotten.save(warehouse)
+        erasure.finish(warehouse)
+        release = warehouse.published()
+    if release and (target := settings.publish.postgres):
+        from fitpipe.publish import postgres
+
+        try:
+            postgres.publish(release, target)
+        except FitpipeError as error:
+            raise FitpipeError(
+                f"{error}\nThe rows are erased from the warehouse, but not yet from PostgreSQL. "
+                "Run this command again."
+            ) from None
+    missing = (one for column, ids in asked.items() for one in ids if one not in found[column])
+    return Erased(found["order_id"].drop_nulls().n_unique(), list(missing))
+
+
+def _published_rows(settings: Settings, warehouse: Warehouse) -> Catalog:
+    """The source rows behind the published tables, read again if the cache has lost them."""
+    if not (release := warehouse.published()):
+        return Catalog()
+    request = Request.find(warehouse, release.run_id)
+    if request and is_usable(warehouse, request.catalog):
+        return request.catalog
+    return pull_request(settings, new_id(), release.as_of, (), is_trial=True).catalog
+
+
+def _stored_ids(warehouse: Warehouse, asked: dict[str, pl.Series]) -> Iterator[pl.DataFrame]:
+    """The ids on the rows that were asked for. Older pulls count too, since a shop may have taken
+    the customer off its orders by now."""
+    cached = (
+        warehouse.cache / name for name in cache.stamps(warehouse) if name.startswith("rows/")
+    )
+    for file in (*cached, *erasure.kept_rows(warehouse)):
+        rows = read_frame(file)
+        ids = rows.select(optional(rows, column, pl.String).cast(pl.String) for column in IDS)
+        is_asked = (pl.col(column).is_in(given.implode()) for column, given in asked.items())
+        yield ids.filter(pl.any_horizontal(is_asked))
+
+
+def _rows_by_day(warehouse: Warehouse, catalog: Catalog, forgotten: Forgotten) -> pl.DataFrame:
+    """How many rows each source is about to lose, by their own dates."""
+    lost = [pl.DataFrame(schema=erasure.ERASED_ROWS)]
+    for pull in catalog.pulls:
+        for piece in pull.slices:
+            rows = read_frame(warehouse.rows / piece.file)
+            day = optional(rows, DATED_BY.get(piece.group, "day"), pl.Date)
+            days = rows.filter(forgotten.names(rows)).select(day=day)
+            lost.append(days.with_columns(source=pl.lit(pull.source), erased=1))
+    return stack(lost).group_by("source", "day").agg(pl.sum("erased"))

@@ -1,0 +1,39 @@
+"""A damaged cache is rebuilt, and a damaged kept file gets a clear error."""
+
+import pytest
+
+from fitpipe import InputError
+from tests.shop import assert_database_agrees, grid, returned
+
+
+def cut(files):
+    files = [file for file in files if file.is_file()]
+    assert files
+    for file in files:
+        file.write_bytes(file.read_bytes()[: file.stat().st_size // 2])
+
+
+@pytest.mark.parametrize(
+    "patterns",
+    [["parts/*.parquet"], ["parts/*.zip", "runs/*/*.json"], ["rows/*", "*.json"]],
+    ids=["facts", "sums and plan", "rows, catalog and the list of files"],
+)
+def test_a_damaged_cache_is_rebuilt(shop, patterns):
+    cache = shop.folder / "warehouse/cache"
+    shop.run()
+    for pattern in patterns:
+        cut(cache.glob(pattern))
+    result = shop.run()
+    assert grid(result) == [[0, 5, 0], [0, 15, 0], [0, 0, 0]]
+    assert_database_agrees(result)
+
+
+def test_a_damaged_kept_file_is_named_with_what_to_do(shop):
+    kept = shop.folder / "warehouse/kept"
+    shop.configure(returns="accumulate = true")
+    shop.run()
+    shop.write("returns", [returned("9")])
+    for pattern in ("history/*.json", "accumulated/*/*.parquet", "accumulated/*/rows.json"):
+        cut(kept.glob(pattern))
+        with pytest.raises(InputError, match=rf"kept/{pattern[:7]}.*damaged.*backup"):
+            shop.run()

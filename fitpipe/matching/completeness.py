@@ -136,8 +136,8 @@ def _feed_gaps(
     lines = np.bincount(numbered(orders["order_date"]), orders["lines"], (end - start).days + 1)
 
     def fitted(rows: pl.DataFrame) -> Feed:
-        days = (numbered(rows[column]) for column in ("order_date", "returned_on"))
-        return Feed(lines, *days, rows["returned_lines"].to_numpy())
+        ordered, returned = numbered(rows["order_date"]), numbered(rows["returned_on"])
+        return Feed(lines, (ordered, returned, rows["returned_lines"].to_numpy()))
 
     def shortfalls(feed: Feed, sources: list[str]) -> list[Shortfall]:
         entries = (

@@ -19,6 +19,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 Array = NDArray[Any]
+# For each row of counts: its order day, its return day, and its returned lines.
+Rows = tuple[Array, Array, Array]
 
 # The log likelihood ratio that a step needs. Chance reaches it in few histories of some years.
 EVIDENCE = 10
@@ -78,11 +80,12 @@ def oddest_stretch(observed: Array, expected: Array, only_low: bool = False) -> 
 
 
 class Feed:
-    """The model, fitted to a feed's returns: for each row its order day, return day and count."""
+    """The model, fitted to a feed's returns. Unless `orders_vary`, the order level stays 1."""
 
-    def __init__(self, lines: Array, ordered: Array, returned: Array, counts: Array) -> None:
+    def __init__(self, lines: Array, rows: Rows, orders_vary: bool = False) -> None:
+        ordered, returned, counts = rows
         self.days = days = len(lines)
-        self._lines, self._rows = lines, (ordered, returned, counts)
+        self._lines, self._rows, self._orders_vary = lines, rows, orders_vary
         delays = np.minimum(returned - ordered, _LONGEST_DELAY)
         self.by_day = np.bincount(ordered + delays, counts, days)
         self._by_order, self._by_delay = (
@@ -124,28 +127,34 @@ class Feed:
             self._order_level = _levels(self._by_order, self._due_by_order(), steps)
 
     def _add_step(self) -> bool:
-        """Add the step that explains most, if any is beyond chance. Doubt counts against the feed."""
-        of_feed = oddest_stretch(self.by_day, self.due() * self._feed_level)
-        of_orders = oddest_stretch(self._by_order, self._due_by_order() * self._order_level)
-        is_of_orders = (
-            of_orders.evidence > of_feed.evidence + self.dispersion
-            and _LOWEST_ORDER_LEVEL < of_orders.level < 1 / _LOWEST_ORDER_LEVEL
-        )
-        step, steps = (
-            (of_orders, self._order_steps) if is_of_orders else (of_feed, self._feed_steps)
-        )
+        """Add the step that explains most, if it is beyond chance. A tie counts against the feed."""
+        step, steps = oddest_stretch(self.by_day, self.due() * self._feed_level), self._feed_steps
+        if self._orders_vary:
+            other = oddest_stretch(self._by_order, self._due_by_order() * self._order_level)
+            is_plausible = _LOWEST_ORDER_LEVEL < other.level < 1 / _LOWEST_ORDER_LEVEL
+            if is_plausible and other.evidence > step.evidence + self.dispersion:
+                step, steps = other, self._order_steps
         if step.evidence < EVIDENCE * self.dispersion:
             return False
         steps[[step.start, step.stop]] = True
         return True
 
-    def shortfalls(self, new_levels: list[int]) -> Iterator[Shortfall]:
-        """Each run of short days that no later returns made up for. `new_levels` are the days
-        from which the feed is known to have another usual level."""
+    def shortfalls(self, new_levels: list[int]) -> list[Shortfall]:
+        """Each run of short days that later returns do not make up for, and that no change in the
+        orders explains. `new_levels` are the days from which another level is known to be usual."""
+        is_suspect = np.zeros(self.days, bool)
+        for run in self._short_runs(new_levels, ~is_suspect):
+            is_suspect[run.first : run.last + 1] = True
+        if not is_suspect.any():
+            return []
+        # This fit only ever acquits: beside a backlog its two levels can drift against each other.
+        return list(Feed(self._lines, self._rows, True)._short_runs(new_levels, is_suspect))
+
+    def _short_runs(self, new_levels: list[int], among: Array) -> Iterator[Shortfall]:
         due, usual = self.due(), np.zeros(self.days)
         for start, stop in pairwise(sorted({0, *new_levels, self.days})):
             usual[start:stop] = _usual(self._feed_level[start:stop], due[start:stop])
-        is_short = np.pad(self._feed_level < PLAINLY_SHORT * usual, 1)
+        is_short = np.pad(among & (self._feed_level < PLAINLY_SHORT * usual), 1)
         for start, stop in np.flatnonzero(np.diff(is_short)).reshape(-1, 2).tolist():
             returned, expected = self.by_day[start:stop].sum(), (due * usual)[start:stop].sum()
             missing, daily = expected - returned, expected / (stop - start)

@@ -21,20 +21,14 @@ is retried three times. Bad input and a blocked gate are not, and the log says w
 """
 
 import sys
-from datetime import date
 from pathlib import Path
 from typing import Any
 
 from airflow.sdk import DAG, Param, TriggerRule, get_current_context, task
 
-from fitpipe.core.errors import InputError
-from fitpipe.pipeline.scheduling import Deployment
-
 sys.path.append(str(Path(__file__).parent))
 import fitpipe_tasks as tasks
-
-DATES = ("from", "to", "trained_through")
-ANSWERS = ("predictions", "scorer")
+from fitpipe_process import call
 
 
 def optional(description: str, **schema: Any) -> Param:
@@ -42,55 +36,25 @@ def optional(description: str, **schema: Any) -> Param:
 
 
 @task
-@tasks.step()
-def begin() -> list[list[str]]:
+def begin() -> Any:
     """Find the months to score, and share them out; or delete the stored model."""
-    from fitpipe.pipeline import backfills, steps
-    from fitpipe.store import Warehouse
-
-    settings, given = tasks.settings(), tasks.params()
-    steps.require_usable(settings, given["accept"] or [])
-    if given["remove"] and not any(given[name] for name in (*DATES, *ANSWERS)):
-        run_id, batches = backfills.remove_model(settings, given["model"]), []
-    elif all(given[name] for name in DATES) and not given["remove"]:
-        first, last, trained = (given[name] for name in DATES)
-        run_id, months = backfills.begin(
-            settings,
-            given["model"],
-            date.fromisoformat(first),
-            date.fromisoformat(last),
-            trained if trained == "none" else date.fromisoformat(trained),
-            given["predictions"],
-            given["scorer"],
-        )
-        catalog = backfills.Job.load(Warehouse(settings), run_id).catalog
-        batches = Deployment.from_environment().batches(catalog, months)
-    else:
-        raise InputError("Give from, to and trained_through; or remove alone.")
+    run, batches = call("begin", params=tasks.params())
     # Airflow maps over a return value only, so the run goes under a key of its own.
-    get_current_context()["ti"].xcom_push("run", tasks.reference(run_id))
+    get_current_context()["ti"].xcom_push("run", run)
     return batches
 
 
 @task
-@tasks.step()
 def score(run: tasks.Run, months: list[str]) -> None:
     """Get the model's answers for some months."""
-    from fitpipe.pipeline import backfills
-
-    backfills.score(tasks.settings(), run["id"], months, tasks.params()["scorer"])
+    call("score", run=run, months=months, params=tasks.params())
 
 
 # With nothing left to score `score` is skipped, and the run must go on.
 @task(trigger_rule=TriggerRule.NONE_FAILED)
-@tasks.step()
 def store(run: tasks.Run) -> None:
     """Keep the answers, and put the stored models beside the published rows."""
-    from fitpipe.pipeline import backfills, steps
-
-    given = tasks.params()
-    step = steps.pull_backfills if given["remove"] else backfills.store
-    step(tasks.settings(), run["id"], given["accept"] or [])
+    call("store", run=run, params=tasks.params())
 
 
 with DAG(

@@ -1,50 +1,22 @@
-"""The tasks that both DAGs end with. Heavy imports wait inside each task, so parsing is quick."""
+"""The tasks that both DAGs end with. `fitpipe.pipeline.tasks` does the work of each."""
 
 import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
-from copy import copy
-from threading import Lock
-from typing import TYPE_CHECKING, Any
-from urllib.parse import quote, urlencode
+from typing import Any
 
-from airflow.sdk import (
-    Asset,
-    Connection,
-    Context,
-    Param,
-    TriggerRule,
-    chain,
-    get_current_context,
-    task,
-)
-from airflow.sdk.exceptions import (
-    AirflowFailException,
-    AirflowNotFoundException,
-    AirflowSkipException,
-)
-
-from fitpipe.core import secrets
-from fitpipe.core.errors import BlockedError, InputError
-from fitpipe.pipeline.scheduling import Deployment, table_names
-
-if TYPE_CHECKING:
-    from fitpipe.core.settings import Settings
+from airflow.sdk import Asset, Context, Param, TriggerRule, chain, get_current_context, task
+from fitpipe_deployment import AirflowSkipException, Deployment
+from fitpipe_process import call
 
 log = logging.getLogger(__name__)
 
 # All that passes from task to task: the run's `id`, and the location of its `warehouse`.
 Run = dict[str, str]
 
-TABLES = [Asset(f"fitpipe.{name}", group="fitpipe") for name in table_names()]
-AFTER_A_BLOCK = (
-    "In Airflow: after changing [quality], clear this task and those downstream. After mending "
-    "data or any other setting, clear the whole run. To pass a check once, trigger a new run with "
-    "its name in `accept`."
-)
-# A connection's extras that are meant for Airflow's own hooks, not for the database.
-_FOR_HOOKS = ("cursor", "sqlalchemy_scheme", "sqlalchemy_query")
-_ASKING = Lock()
+_NOTED = Deployment.from_environment().tables
+TABLES = [
+    Asset(f"fitpipe.{name}", group="fitpipe")
+    for name in (_NOTED.split(",") if _NOTED else call("tables"))
+]
 
 
 def accept_param() -> Param:
@@ -56,64 +28,8 @@ def accept_param() -> Param:
     )
 
 
-def params() -> Any:
-    return get_current_context()["params"]
-
-
-def settings() -> "Settings":
-    from fitpipe.core.settings import load
-
-    return load(Deployment.from_environment().config)
-
-
-def reference(run_id: str) -> Run:
-    from fitpipe.store import Warehouse
-
-    return {"id": run_id, "warehouse": str(Warehouse(settings()).root)}
-
-
-def _connection_uri(name: str) -> str:
-    try:
-        # Sources are read in threads, which share one channel to Airflow.
-        with _ASKING:
-            found: Connection = Connection.get(name)
-    except AirflowNotFoundException:
-        raise InputError(
-            f'Airflow has no connection "{name}". Add it, or correct the name in the settings.'
-        ) from None
-    if found.conn_type == "generic":
-        # What Airflow makes of a type whose provider is not installed.
-        raise InputError(
-            f'Airflow\'s connection "{name}" has the type generic, which names no database. Add it '
-            "again with --conn-uri postgres://..., or install the database's provider first."
-        )
-    if found.conn_type in ("sqlite", "duckdb") and found.host:
-        return f"{found.conn_type}:///{quote(found.host)}"
-    # Airflow would pack extras that are not all text into one parameter that no driver knows.
-    options = {key: value for key, value in found.extra_dejson.items() if key not in _FOR_HOOKS}
-    address, query = copy(found), urlencode(options, quote_via=quote)
-    address.extra = None
-    return f"{address.get_uri()}?{query}" if query else address.get_uri()
-
-
-@contextmanager
-def step() -> Iterator[None]:
-    """Fail at once where trying again changes nothing. Any other fault is retried."""
-    secrets.use_connections(_connection_uri)
-    try:
-        yield
-    except BlockedError as error:
-        raise AirflowFailException(f"{error}\n\n{AFTER_A_BLOCK}") from None
-    except InputError as error:
-        raise AirflowFailException(str(error)) from None
-
-
-def _write_report(run: Run) -> None:
-    from fitpipe.report import write_report
-    from fitpipe.store import Warehouse
-
-    if release := Warehouse(run["warehouse"]).published():
-        log.info("Wrote %s", write_report(release))
+def params() -> dict[str, Any]:
+    return dict(get_current_context()["params"].items())
 
 
 def _notify(context: Context, message: str) -> None:
@@ -134,74 +50,56 @@ DEFAULT_ARGS = {"retries": 3, "on_failure_callback": _on_failure}
 
 
 @task
-@step()
-def plan(run: Run) -> list[list[str]]:
-    """Find the stale months, and share them out."""
-    from fitpipe.pipeline import steps
-    from fitpipe.pipeline.plan import Plan
-    from fitpipe.store import Warehouse
-
-    warehouse = Warehouse(run["warehouse"])
-    months = steps.plan(warehouse, run["id"])
-    return Deployment.from_environment().batches(Plan.load(warehouse, run["id"]).catalog, months)
+def plan(run: Run) -> Any:
+    """Find the stale months, and share all months out in batches."""
+    return call("plan", run=run)
 
 
 @task
-@step()
+def label(run: Run, months: list[str]) -> None:
+    """Label those of some months that are stale. It needs the warehouse alone."""
+    call("label", run=run, months=months)
+
+
+@task
 def count(run: Run, months: list[str]) -> None:
-    """Label and count some months. It needs the warehouse alone, and no settings file."""
-    from fitpipe.pipeline import steps
-    from fitpipe.store import Warehouse
-
-    log.info("Labelling and counting %s", ", ".join(months))
-    steps.count(Warehouse(run["warehouse"]), run["id"], months)
+    """Count those of some months that are stale. It needs the warehouse alone."""
+    call("count", run=run, months=months)
 
 
-# With no stale month `count` is skipped, and the run must go on.
+# With no month at all the mapped tasks are skipped, and the run must go on to the gate.
 @task(trigger_rule=TriggerRule.NONE_FAILED)
-@step()
-def check(run: Run) -> None:
-    """Derive the tables and put them to the quality gate."""
-    from fitpipe.pipeline import steps
+def build(run: Run) -> None:
+    """Derive the tables from the counts."""
+    call("build", run=run)
 
-    try:
-        steps.check(settings(), run["id"])
-    except BlockedError:
-        # So that its readers learn why its figures are old.
-        _write_report(run)
-        raise
+
+@task
+def check(run: Run) -> None:
+    """Put the tables to the quality gate."""
+    call("check", run=run)
 
 
 @task(outlets=TABLES, multiple_outputs=False)
-@step()
-def publish(run: Run) -> list[str]:
+def publish(run: Run) -> Any:
     """Switch every target to the run's tables, and give its new alerts."""
-    from fitpipe.pipeline import steps
-
-    result = steps.publish(settings(), run["id"])
-    record = result.record
-    if record.outcome == "history_only":
+    done = call("publish", run=run)
+    if not done["is_current"]:
         # A task that succeeds signals its Assets, whatever it did.
-        raise AirflowSkipException(
-            f"Added {record.as_of} to metric_history. The published tables are newer, as of "
-            f"{result.release.as_of}, and stay in place."
-        )
-    log.info("Published as of %s. Failed checks: %s", record.as_of, record.failed_checks or "none")
+        raise AirflowSkipException("Newer tables are in place.")
     events = get_current_context()["outlet_events"]
     for table in TABLES:
-        events[table].extra = {"run_id": record.run_id, "as_of": record.as_of.isoformat()}
-    return list(record.alerts.values())
+        events[table].extra = {"run_id": run["id"], "as_of": done["as_of"]}
+    return done["alerts"]
 
 
 @task
-@step()
 def report(run: Run) -> None:
     """Write the published tables as an HTML report."""
-    _write_report(run)
+    call("report", run=run)
 
 
 @task(on_success_callback=_on_alert)
-@step()
 def alert(messages: list[str]) -> str:
     """Succeed, and so call the notifier, only if there are new alerts."""
     # Airflow only logs a callback's failure, so a notifier that cannot load fails here instead.
@@ -216,8 +114,11 @@ def alert(messages: list[str]) -> str:
 def finish(run: Any, after: Any) -> None:
     """Wire every task that follows the one that pulled."""
     queue = Deployment.from_environment().count_queue
-    counting = count.override(queue=queue) if queue else count
     batches = plan(run)
+    # Every label comes before any count, since one month's labels may change another's counts.
+    mapped = [
+        (each.override(queue=queue) if queue else each).partial(run=run).expand(months=batches)
+        for each in (label, count)
+    ]
     alerts: Any = publish(run)
-    counted = counting.partial(run=run).expand(months=batches)
-    chain(after, batches, counted, check(run), alerts, [report(run), alert(alerts)])
+    chain(after, batches, *mapped, build(run), check(run), alerts, [report(run), alert(alerts)])

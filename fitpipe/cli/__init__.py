@@ -53,5 +53,6 @@ for _command in (
     labels.rules,
     matrix.matrix,
     dags.dags,
+    dags.task,
 ):
     main.add_command(_command)

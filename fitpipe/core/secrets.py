@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from urllib.parse import quote, unquote
 
+from fitpipe.core.airflow_connections import without_hook_extras
 from fitpipe.core.errors import InputError
 
 HIDDEN = "***"
@@ -59,7 +60,7 @@ def _look_up(connection: str, where: str) -> str:
             f'{where}: connection = "{connection}" names an Airflow connection, which only the '
             f"DAGs can look up. Outside Airflow, set {variable} to its URI."
         )
-    return found
+    return without_hook_extras(found)
 
 
 def expand(uri: str, where: str, setting: str = "uri") -> str:

@@ -97,7 +97,7 @@ DIALECTS = {
         has_backslashes=True,
         # Extracting uses a TIMESTAMP_TZ's own offset, and comparing uses the session's.
         as_day="cast({} as date)",
-        mark="hash({values})",
+        mark="cast(hash({values}) % 1000000000000 as number(38, 0))",
         summary=_SUMMED,
     ),
     # It bills by the columns that a query reads, so a stamp reads only two.

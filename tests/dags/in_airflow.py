@@ -5,7 +5,6 @@ import sys
 from collections import defaultdict
 from unittest.mock import patch
 
-from fitpipe.core.errors import UnavailableError
 from fitpipe.core.resources import bundled
 
 notified = []
@@ -42,6 +41,12 @@ def heavy_imports(env):
     return {"polars", "duckdb", "great_expectations", "scipy"} & set(sys.modules)
 
 
+def zone(config):
+    from fitpipe_deployment import Deployment
+
+    return Deployment(config=config).zone()
+
+
 def _timetable(env):
     from airflow.serialization.serialized_objects import DagSerialization
 
@@ -60,22 +65,15 @@ def awaited(env):
     return type(condition).__name__, [ref.name for ref in condition.iter_asset_refs()]
 
 
-def run(name, env, conf, logical_date=None, failing_month=None):
+def run(name, env, conf):
     """`dag.test()`. Gives the run's state, each task's states and tries, and what it signalled."""
     from airflow.models.asset import AssetEvent
     from airflow.utils.session import create_session
 
-    from fitpipe.pipeline import steps
-
-    def count(warehouse, run_id, months, count=steps.count):
-        if failing_month in months:
-            raise UnavailableError("The disk is full.")
-        count(warehouse, run_id, months)
-
     notified.clear()
     dag = parse(name, env)
-    with patch.dict(os.environ, env), patch.object(steps, "count", count):
-        done = dag.test(logical_date=logical_date, run_conf=conf)
+    with patch.dict(os.environ, env):
+        done = dag.test(run_conf=conf)
     states, tries = defaultdict(set), defaultdict(int)
     for task in done.get_task_instances():
         states[task.task_id].add(str(task.state))

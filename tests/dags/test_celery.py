@@ -1,5 +1,6 @@
-"""A backfill on CeleryExecutor: Redis, PostgreSQL, an S3 warehouse, and two workers. The first has
-the settings and takes any task. The second has none, and only counts."""
+"""A backfill on CeleryExecutor: Redis, PostgreSQL, an S3 warehouse, and two workers, with fitpipe
+in Airflow's own environment. The first worker has the settings and takes any task. The second has
+none, and only labels and counts."""
 
 import shutil
 from contextlib import ExitStack
@@ -23,26 +24,19 @@ from tests.servers.s3 import BUCKET, s3_server
 
 pytestmark = pytest.mark.server
 
-# A cluster policy for the workers. Each counts a month, leaves a mark in `signals`, and goes no
-# further while `hold` is there. So both must take part, and one can be caught midway.
+# A cluster policy for the workers. Each takes a count task, leaves a mark in `signals`, and goes no
+# further while `hold` is there. So both must take part, and one can be caught with a task in hand.
 HOLD = """
     if task.task_id == "count":
-        task.on_execute_callback = [hold_after_a_month]
+        task.on_execute_callback = [hold]
 
-def hold_after_a_month(context):
+def hold(context):
     import os, pathlib, time
-    from fitpipe.core import parallel
-    from fitpipe.pipeline import steps
 
     signals = pathlib.Path(os.environ["SIGNALS"])
-
-    def build_part(*arguments, build=steps.build_part):
-        build(*arguments)
-        (signals / pathlib.Path.cwd().name).touch()
-        while (signals / "hold").exists():
-            time.sleep(0.1)
-
-    parallel.WORKERS, steps.build_part = 1, build_part
+    (signals / pathlib.Path.cwd().name).touch()
+    while (signals / "hold").exists():
+        time.sleep(0.1)
 """
 WORKERS = {"first": "default,counting", "second": "counting"}
 
@@ -81,33 +75,29 @@ def cluster(tmp_path_factory, missing):
         yield SimpleNamespace(airflow=airflow, folder=folder, config=config, alone=alone)
 
 
-@pytest.mark.parametrize("is_killed", [False, True], ids=["whole", "one worker killed"])
-def test_a_backfill_on_two_workers_equals_one_process(cluster, is_killed):
-    airflow, signals, model = cluster.airflow, cluster.folder / "signals", f"old_{is_killed:d}"
-    for name in WORKERS.keys() - airflow.programs.keys():
+def test_a_backfill_on_two_workers_equals_one_process_though_one_is_killed(cluster):
+    airflow, signals, model = cluster.airflow, cluster.folder / "signals", "v0"
+    for name in WORKERS:
         airflow.start(
             name,
             *("celery", "worker", "--skip-serve-logs", "--concurrency", "1"),
-            *("--queues", WORKERS[name], "--celery-hostname", f"{name}_{model}"),
+            *("--queues", WORKERS[name], "--celery-hostname", name),
             *("--without-mingle", "--without-gossip"),
             AIRFLOW_HOME=str(cluster.folder / name),
             SIGNALS=str(signals),
         )
-    shutil.rmtree(signals, ignore_errors=True)
     signals.mkdir()
     (signals / "hold").touch()
 
-    run = airflow.trigger("fitpipe_backfill", **BACKFILL | {"model": model})
+    run = airflow.trigger("fitpipe_backfill", **BACKFILL)
     airflow.wait_until(
         lambda: airflow.state(run) == "failed" or all((signals / w).exists() for w in WORKERS),
         "both workers to count",
     )
-    if is_killed:
-        airflow.programs.kill("second")
+    airflow.programs.kill("second")
     (signals / "hold").unlink()
     airflow.expect(run, "success")
 
-    if is_killed:
-        assert any(t["try_number"] > 1 for t in airflow.tasks(run) if t["task_id"] == "count")
+    assert any(t["try_number"] > 1 for t in airflow.tasks(run) if t["task_id"] == "count")
     assert model in models(cluster.config)
     assert_same_tables(cluster.config, backfill_here(cluster.alone, model))

@@ -1,9 +1,18 @@
 import ast
+import sys
 
+import pytest
 from click.testing import CliRunner
 
 from fitpipe.cli import main
-from tests.dags.shops import write_shop
+from fitpipe.core.tables import tables
+
+
+def write_shop(folder):
+    folder.mkdir()
+    sources = (f'[sources.{kind}]\npath = "a"\n' for kind in ("orders", "returns", "predictions"))
+    (folder / "fitpipe.toml").write_text("".join(sources))
+    return folder / "fitpipe.toml"
 
 
 def install(folder, config, *options):
@@ -15,10 +24,10 @@ def test_the_loader_holds_the_options_as_text_and_can_be_written_again(tmp_path,
     config = write_shop(tmp_path / 'Ann\'s "shop" {1}')
     assert install("dags", config, "--schedule", "none").exit_code == 0
     assert install("dags", config.relative_to(tmp_path), "--count-queue", "big").exit_code == 0
-    [loader] = (tmp_path / "dags").iterdir()
+    loader = tmp_path / "dags" / "fitpipe_dags.py"
     nodes = ast.walk(ast.parse(loader.read_bytes()))
     texts = {node.value for node in nodes if isinstance(node, ast.Constant)}
-    assert {str(config), "FITPIPE_COUNT_QUEUE", "big"} <= texts
+    assert {str(config), "FITPIPE_COUNT_QUEUE", "big", sys.executable, ",".join(tables())} <= texts
     assert "none" not in texts
 
 
@@ -36,8 +45,10 @@ def test_a_schedule_that_airflow_could_not_load_is_refused(tmp_path):
         assert install(tmp_path, config, "--schedule", schedule).exit_code == 0
 
 
-def test_a_users_file_of_the_same_name_is_left_alone(tmp_path):
-    theirs = tmp_path / "fitpipe_dags.py"
+@pytest.mark.parametrize("name", ["fitpipe_dags.py", "fitpipe_airflow/fitpipe_tasks.py"])
+def test_a_users_file_of_the_same_name_is_left_alone(tmp_path, name):
+    theirs = tmp_path / name
+    theirs.parent.mkdir(exist_ok=True)
     theirs.write_text("ours = 1")
     assert install(tmp_path, write_shop(tmp_path / "shop")).exit_code == 2
     assert theirs.read_text() == "ours = 1"

@@ -2,14 +2,7 @@ from datetime import date, datetime
 
 import pytest
 
-from fitpipe.core.errors import InputError
-from fitpipe.core.settings import load
-from fitpipe.core.tables import tables
-from fitpipe.demo import Shop, simulate
-from fitpipe.pipeline import steps
-from fitpipe.pipeline.request import Request
-from fitpipe.pipeline.scheduling import Deployment, as_of_for, table_names
-from fitpipe.store import Warehouse
+from fitpipe.pipeline.scheduling import as_of_for, batches
 
 # The zone, when the run was due, its logical date, whether it is on the schedule, and its date.
 DATES = {
@@ -38,38 +31,16 @@ def test_a_run_is_as_of_the_shops_last_whole_day(zone, due, logical, on_schedule
     assert found == date.fromisoformat(f"2026-{day}")
 
 
-ZONES = {
-    'timezone = "Asia/Tokyo"': "Asia/Tokyo",
-    '\ufefftimezone = "Asia/Tokyo"\nmisspelt = 1': "Asia/Tokyo",
-    "": "UTC",
-    "not TOML": "UTC",
-    "timezone = 1": "UTC",
-    'timezone = "Mars/Olympus"': "UTC",
-    'timezone = "Asia"': "UTC",
+BATCHES = {
+    "all fit": ([5, 5], ["ab"]),
+    "a month is never split": ([11, 11], ["a", "b"]),
+    "up to the size": ([4, 6, 1], ["ab", "c"]),
+    "months with nothing to do get no task of their own": ([0, 11, 0, 0, 11], ["abcd", "e"]),
+    "an idle day": ([0, 0], ["ab"]),
+    "no months": ([], []),
 }
 
 
-@pytest.mark.parametrize(("text", "zone"), ZONES.items())
-def test_no_fault_in_the_settings_stops_the_dags_from_parsing(tmp_path, text, zone):
-    (tmp_path / "fitpipe.toml").write_text(text, encoding="utf-8")
-    assert Deployment(config=str(tmp_path)).zone() == zone
-
-
-def test_months_share_a_task_up_to_its_size(tmp_path):
-    settings = load(simulate(Shop(lines=1200)).write(tmp_path))
-    catalog = Request.load(Warehouse(settings), steps.pull(settings, date(2026, 12, 31))).catalog
-    months = [f"2026-{month:02}" for month in range(1, 13)]
-
-    def batches(size, months=months):
-        return Deployment(lines_per_task=size).batches(catalog, months)
-
-    assert batches("1200") == [months]
-    assert batches("1199") == [months[:-1], months[-1:]]
-    assert batches("1") == [[month] for month in months]
-    assert batches("1", []) == []
-    with pytest.raises(InputError, match="FITPIPE_LINES_PER_TASK"):
-        batches("5e6")
-
-
-def test_every_table_has_an_asset():
-    assert table_names() == list(tables())
+@pytest.mark.parametrize(("lines", "expected"), BATCHES.values(), ids=BATCHES)
+def test_months_share_a_task_up_to_its_size(lines, expected):
+    assert batches(dict(zip("abcde", lines, strict=False)), 10) == list(map(list, expected))

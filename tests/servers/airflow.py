@@ -4,6 +4,8 @@ import json
 import os
 import subprocess
 import sys
+import sysconfig
+import venv
 from contextlib import contextmanager
 from pathlib import Path
 from secrets import token_hex
@@ -13,7 +15,8 @@ import httpx
 from fitpipe.core.resources import PACKAGE
 from tests.servers.processes import PATIENCE_SECONDS, Programs, free_port
 
-AIRFLOW = [sys.executable, "-m", "airflow"]
+# The oldest that fitpipe supports, with the packages of its day, as its constraints file has them.
+OLDEST = ("apache-airflow[postgres]==3.1.0", "--exclude-newer=2025-09-27", "--compile-bytecode")
 SETTINGS = {
     "core.load_examples": False,
     "core.hostname_callable": "socket.gethostname",
@@ -48,13 +51,13 @@ def variables(settings):
     }
 
 
-def kept_in(database):
+def kept_in(database, driver="psycopg"):
     """The variable that puts Airflow's own tables in this PostgreSQL database."""
-    uri = database.replace("postgresql", "postgresql+psycopg", 1)
+    uri = database.replace("postgresql", f"postgresql+{driver}", 1)
     return variables({"database.sql_alchemy_conn": uri})
 
 
-def make_home(home, policy=""):
+def make_home(home, policy="", python=sys.executable):
     """Gives its variables: this process's, less any that point at a real Airflow or shop."""
     (home / "config").mkdir(parents=True, exist_ok=True)
     (home / "config" / "airflow_local_settings.py").write_text(POLICY + policy)
@@ -64,8 +67,8 @@ def make_home(home, policy=""):
         | variables(SETTINGS)
         | {
             "AIRFLOW_HOME": str(home),
-            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-            "PYTHONPATH": str(PACKAGE.parent),
+            "PATH": f"{Path(python).parent}{os.pathsep}{os.environ['PATH']}",
+            "PYTHONPATH": str(PACKAGE.parent) if python == sys.executable else "",
             "NO_PROXY": "127.0.0.1",
             "no_proxy": "127.0.0.1",
             "DO_NOT_TRACK": "1",
@@ -81,25 +84,34 @@ def run_command(command, env):
     return done.stdout
 
 
-def install_dags(home, config, *options):
+def own_environment(folder):
+    """The interpreter of a new environment that has this checkout, with no need of PYTHONPATH."""
+    venv.create(folder, symlinks=True)
+    [packages] = folder.glob("lib/*/site-packages")
+    (packages / "fitpipe.pth").write_text(f"{PACKAGE.parent}\n{sysconfig.get_path('purelib')}\n")
+    return folder / "bin" / "python"
+
+
+def install_dags(home, config, *options, python=sys.executable):
     """The documented step."""
-    command = [sys.executable, "-m", "fitpipe", "dags", home / "dags", "--config", config]
+    command = [python, "-m", "fitpipe", "dags", home / "dags", "--config", config]
     run_command([*command, *options], os.environ | {"PYTHONPATH": str(PACKAGE.parent)})
 
 
 class Airflow:
     """A running Airflow, driven through its command line and REST API."""
 
-    def __init__(self, programs, env, client):
+    def __init__(self, programs, env, client, python):
+        self.command = [python, "-m", "airflow"]
         self.programs, self.env, self.client = programs, env, client
         self.wait_until = programs.wait_until
 
     def cli(self, *arguments):
-        return run_command([*AIRFLOW, *arguments], self.env)
+        return run_command([*self.command, *arguments], self.env)
 
     def start(self, name, *arguments, **env):
         env = self.env | env
-        self.programs.start(name, [*AIRFLOW, *arguments], env=env, cwd=env["AIRFLOW_HOME"])
+        self.programs.start(name, [*self.command, *arguments], env=env, cwd=env["AIRFLOW_HOME"])
 
     def api(self, method, path, **body):
         response = self.client.request(method, path, json=body or None)
@@ -108,6 +120,9 @@ class Airflow:
 
     def has_dag(self, dag):
         try:
+            if "Authorization" not in self.client.headers:
+                token = self.client.get(self.client.base_url.join("/auth/token")).json()
+                self.client.headers["Authorization"] = f"Bearer {token['access_token']}"
             errors = self.api("GET", "/importErrors")["import_errors"]
         except httpx.TransportError:
             return False
@@ -154,7 +169,7 @@ def _path(run):
 
 
 @contextmanager
-def airflow_server(home, env=None):
+def airflow_server(home, env=None, python=sys.executable):
     """A scheduler, API server and DAG processor, once they know the DAGs in `home/dags`."""
     port = free_port()
     url = f"http://127.0.0.1:{port}"
@@ -168,7 +183,8 @@ def airflow_server(home, env=None):
         Programs(home) as programs,
         httpx.Client(base_url=f"{url}/api/v2", timeout=PATIENCE_SECONDS, trust_env=False) as client,
     ):
-        airflow = Airflow(programs, make_home(home) | variables(own) | (env or {}), client)
+        env = make_home(home, python=python) | variables(own) | (env or {})
+        airflow = Airflow(programs, env, client, python)
         airflow.cli("db", "migrate")
         airflow.start("api-server", "api-server", "-H", "127.0.0.1", "-p", str(port))
         airflow.start("dag-processor", "dag-processor")

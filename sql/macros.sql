@@ -68,3 +68,21 @@ select
     design_effect ^ 2 / greatest(1e-9, sum(excess * excess / spare_buckets)) as freedom
 from clusterings
 group by subject;
+
+-- The three classes in the matrix's order, then a return that has no label.
+create macro class_order_of(class) as
+    list_position(['too_small', 'fit', 'too_large', 'excluded'], class::text) - 1;
+
+-- `costs` is the cost matrix as a list of its rows.
+create macro cost_of(costs, actual, predicted) as
+    costs[class_order_of(actual) + 1][class_order_of(predicted) + 1]::double;
+
+-- The cost per line of the best constant answer, given the lines of each class.
+create macro baseline_cost(costs, too_small, fit, too_large) as rate(
+    least(
+        too_small * costs[1][1] + fit * costs[2][1] + too_large * costs[3][1],
+        too_small * costs[1][2] + fit * costs[2][2] + too_large * costs[3][2],
+        too_small * costs[1][3] + fit * costs[2][3] + too_large * costs[3][3]
+    ),
+    too_small + fit + too_large
+);

@@ -29,10 +29,12 @@ class Analysis:
     reads: tuple[str, ...] = ()
 
 
-def noted(analysis: str, notes: Sequence[str]) -> Frames:
-    """What an analysis lacks, as rows of `analysis_notes`."""
-    schema = {"analysis": pl.String, "note": pl.String}
-    return {NOTES: pl.DataFrame([(analysis, note) for note in notes], schema, orient="row")}
+def noted(analysis: str, notes: Sequence[str], is_unused: bool = False) -> Frames:
+    """What an analysis lacks, as rows of `analysis_notes`. It is unused if the shop gives it
+    nothing at all to work on."""
+    schema = {"analysis": pl.String, "note": pl.String, "is_unused": pl.Boolean}
+    rows = [(analysis, note, is_unused) for note in notes]
+    return {NOTES: pl.DataFrame(rows, schema, orient="row")}
 
 
 @cache

@@ -1,154 +1,113 @@
 """What recall and precision would be against true fit, and how noisy the label is."""
 
-from collections.abc import Iterator
-
 import numpy as np
 import polars as pl
 from polars import col
 
-from fitpipe.analyses.base import Frames, Span, Totals
-from fitpipe.analyses.outcome_cells import (
-    EXCLUDED,
-    OUTCOMES,
-    beside,
-    count_segments,
-    for_each,
-    noted,
-    outcome,
-    whole_segments,
-)
-from fitpipe.analyses.packed import add_up, by_segment, grouped, stacked
-from fitpipe.core.classes import ALL, CLASSES
+from fitpipe.analyses import Analysis, correction, noted
+from fitpipe.core.classes import CLASSES
+from fitpipe.core.database import query
+from fitpipe.core.facts import PRODUCT_HISTORY, Frames
 from fitpipe.core.frames import stack
-from fitpipe.core.settings import Method
-from fitpipe.labels.rules import RETURN_RULES
-from fitpipe.metrics.dimensions import SEGMENT
-from fitpipe.metrics.scored import Scored
-from fitpipe.stats.correction import (
-    PRECISION,
-    RECALL,
-    Corrected,
-    double_sample,
-    fitting_shares,
-    gap_bias,
-    stated_range,
-)
-from fitpipe.stats.shares import Numbers, recalls, with_interval
+from fitpipe.metrics.counts import Count, whole_garments
+from fitpipe.metrics.dimensions import OVERALL, SEGMENT
+from fitpipe.metrics.statistics import Floats, class_position, lines_array
+from fitpipe.metrics.totals import Totals
 
-COUNTS_RECENT = True
-NAME = "corrected_metrics"
-
+TABLE = "corrected_metrics"
+CELLS = Count("analyses/survey_cells", candidates_only=True)
+ANSWERS = Count("analyses/survey_answers", per="line", measures=("answers",))
+MATRIX = ("model", "grain", "period_start", *SEGMENT)
+LABELS = (*CLASSES, "excluded")
 # The answers, or with stated noise the labelled lines, that a segment needs for a row.
 ENOUGH = 100
 # With fewer answers than this on a label's lines, a note says why the intervals are wide.
 FEW_ANSWERS = 10
-# Outcome, predicted, then the surveyed class or UNASKED.
-SHAPE, UNASKED = (4, 3, 4), 3
-_CLOSED_RULES = ["kept", *(rule.name for rule in RETURN_RULES)]
 
 
-def count(scored: Scored, settings: Method) -> Frames:
-    """Answered lines and excluded returns. The labelled lines are in `confusion_cells` already."""
-    is_needed = col("surveyed").is_not_null() | col("label").is_null()
-    is_closed = col("rule").is_in(_CLOSED_RULES)
-    rows = scored.lines.select(pl.arg_where(is_needed & is_closed)).to_series()
-    if rows.is_empty():
-        return {}
-    lines = scored.lines.select("label", "is_returned", "surveyed")[rows]
-    label, answer = lines.select(outcome("label"), "surveyed")
-    unpredicted = label * 12 + answer.fill_null(UNASKED)
-    cells = {
-        model: unpredicted + frame["predicted"].gather(rows) * 4
-        for model, frame in scored.models.items()
-    }
-    return stacked(
-        {
-            "survey_cells": count_segments(cells, 48, scored.dimensions, rows),
-            "survey_answers": count_segments(
-                {ALL: label * 3 + answer}, 12, scored.dimensions[:1], rows
-            ),
-        }
-    )
+def derive(totals: Totals, confusion_cells: pl.DataFrame, class_metrics: pl.DataFrame) -> Frames:
+    """Besides the tables, for each model with enough answers: its `gap_bias`, to take from the miss
+    gap, and its `fitting_shares`, the share of each cell's lines that truly fitted."""
+    found, answered, ranges = {}, 0, totals.settings.noise.ranges()
+    if not (survey := totals.sums(ANSWERS)).is_empty():
+        found["label_noise"] = query("analyses/label_noise", survey_answers=survey)
+        answered = int(survey["answers"].sum())
+    if answered < ENOUGH and not ranges:
+        return found | noted(TABLE, [_lack(answered)], is_unused=not answered)
+    if (labelled := _candidates(totals, confusion_cells)).is_empty():
+        return found | noted(TABLE, ["Needs a model's labelled lines."], is_unused=True)
 
-
-def derive(totals: Totals) -> Frames:
-    """`corrected_metrics` and `label_noise`. For later analyses, by model and from feedback:
-    `gap_bias`, to take from the miss gap, and `fitting_shares`, for each of the nine cells."""
-    answered, ranges = totals.sums("survey_answers", "all"), totals.settings.noise.ranges()
-    noise = np.zeros((4, 3)) if answered is None else add_up(answered, (4, 3))
-    if noise.sum() < ENOUGH and not ranges:
-        return {"label_noise": _label_noise(noise), **noted(NAME, [_lack(noise.sum())])}
-    if totals.tables["confusion_cells"].is_empty():
-        return {"label_noise": _label_noise(noise), **noted(NAME, ["Needs labelled lines."])}
-
-    rows, notes, surveyed = [], [], {}
-    for span in sorted(totals.starts):
-        segments = whole_segments(totals, span)
-        for model, lines, answers in _counts(totals, span, segments):
-            rows += _corrected(segments.with_columns(model=pl.lit(model)), lines, answers, ranges)
-            if span == "all":
-                notes += _thin(model, lines[0], answers[0], is_stated=bool(ranges))
-                if answers[0].sum() >= ENOUGH:
-                    surveyed[model] = lines, answers
-    biases = [(model, *gap_bias(*counts)) for model, counts in surveyed.items()]
-    shares = {model: fitting_shares(answers).ravel() for model, (_, answers) in surveyed.items()}
-    schema = {"model": pl.String, "bias": pl.Float64, "variance": pl.Float64}
-    return {
-        NAME: stack(rows),
-        "label_noise": _label_noise(noise),
-        "gap_bias": pl.DataFrame(biases, schema, orient="row").drop_nans(),
-        "fitting_shares": pl.DataFrame(shares),
-        **noted(NAME, notes),
-    }
-
-
-def _counts(
-    totals: Totals, span: Span, segments: pl.DataFrame
-) -> Iterator[tuple[str, Numbers, Numbers]]:
-    """Each model's lines and answers, as `fitpipe.stats.correction` takes them."""
-    labelled = totals.tables["confusion_cells"].filter(grain=span)
-    labelled = labelled.join(segments.with_row_index(), on=SEGMENT).with_columns(
-        col("actual", "predicted").cast(pl.Enum(CLASSES)).to_physical()
-    )
-    tallies = grouped(totals.sums("survey_cells", span), "model")
-    for model, own in grouped(labelled, "model").items():
-        cells = np.zeros((segments.height, *SHAPE))
-        if model in tallies:
-            cells = by_segment(tallies[model], segments, SHAPE)
-        lines = cells.sum(-1)
-        lines[tuple(own.select("index", "actual", "predicted").to_numpy().T)] = own["lines"]
-        yield model[0], lines, cells[..., :UNASKED]
-
-
-def _corrected(
-    segments: pl.DataFrame, lines: Numbers, answers: Numbers, ranges: list[tuple[float, ...]] | None
-) -> list[pl.DataFrame]:
-    """One model's rows: from feedback where there is enough, and elsewhere from stated rates."""
+    # Each model's and span's overall segment comes first, since its others lean on it.
+    matrices = labelled.select(MATRIX).unique().sort(col("dimension") != OVERALL, *MATRIX)
+    matrices = matrices.with_row_index("matrix")
+    lines, answers = _arrays(matrices, labelled, totals.by_span(CELLS))
     asked = answers.sum((1, 2, 3))
+    method = pl.when(col("answers") >= ENOUGH).then(pl.lit("feedback"))
+    matrices = matrices.with_columns(answers=asked, lines=lines[:, :3].sum((1, 2)))
+    matrices = matrices.with_columns(method=method.otherwise(pl.lit("stated_noise")))
 
-    def rows(method: str, chosen: Numbers, corrected: Corrected) -> pl.DataFrame:
-        figures = {"raw_recall": recalls(lines[chosen, :EXCLUDED])}
-        for name, axis in (("recall", RECALL), ("precision", PRECISION)):
-            figures[name] = corrected.rate[:, axis]
-            figures[f"{name}_low"] = corrected.low[:, axis]
-            figures[f"{name}_high"] = corrected.high[:, axis]
-        keys = segments.with_columns(method=pl.lit(method), answers=asked).filter(chosen)
-        return beside(for_each(keys, "class", "class_order"), figures)
+    estimates, notes, biases, shares = [], [], [], []
+    for (model, grain), own in sorted(matrices.partition_by(MATRIX[:2], as_dict=True).items()):
+        overall, at = own["matrix"][0], own.filter(method="feedback")["matrix"].to_numpy()
+        if at.size:
+            estimates += [_estimate(at, 0, correction.double_sample(lines[at], answers[at]))]
+        if grain == "all":
+            notes += _thin(model, lines[overall], answers[overall], is_stated=bool(ranges))
+        if grain == "all" and at.size:
+            biases += [(model, *correction.gap_bias(lines[overall], answers[overall]))]
+            fitting = np.ndenumerate(correction.fitting_shares(answers[overall]))
+            shares += [(model, CLASSES[a], CLASSES[p], share) for (a, p), share in fitting]
+    at = matrices.filter(col("lines") >= ENOUGH, method="stated_noise")["matrix"].to_numpy()
+    if ranges and at.size:
+        stated = correction.stated_ranges(lines[at], ranges)
+        estimates += [_estimate(at, number, rates) for number, rates in enumerate(stated)]
+    if estimates:
+        raw = _candidates(totals, class_metrics).select(*MATRIX, "class", "class_order", "recall")
+        frames = {"estimates": stack(estimates), "matrices": matrices, "class_metrics": raw}
+        found[TABLE] = query("analyses/corrected_metrics", **frames)
+    if biases:
+        names = ["model", "actual", "predicted", "fitting_share"]
+        found["fitting_shares"] = pl.DataFrame(shares, names, orient="row")
+        names = ["model", "bias", "variance"]
+        found["gap_bias"] = pl.DataFrame(biases, names, orient="row").drop_nans()
+    return found | noted(TABLE, notes)
 
-    found, is_asked = [], asked >= ENOUGH
-    if is_asked.any():
-        found.append(rows("feedback", is_asked, double_sample(lines[is_asked], answers[is_asked])))
-    is_left = ~is_asked & (lines[:, :EXCLUDED].sum((1, 2)) >= ENOUGH)
-    if ranges and is_left.any():
-        found.append(rows("stated_noise", is_left, stated_range(lines[is_left], ranges)))
-    return found
+
+def _candidates(totals: Totals, metrics: pl.DataFrame) -> pl.DataFrame:
+    """The rows of a metric table that can be corrected."""
+    if metrics.is_empty():
+        return metrics
+    whole = [dimension.name for dimension in totals.dimensions if whole_garments(dimension)]
+    return metrics.filter(
+        col("grain").is_in(list(totals.starts)),
+        col("dimension").is_in(whole),
+        col("model") != PRODUCT_HISTORY,
+    )
 
 
-def _label_noise(noise: Numbers) -> pl.DataFrame:
-    labels = pl.DataFrame({"label": OUTCOMES, "label_order": range(len(OUTCOMES))})
-    shares = with_interval("share", noise, noise.sum(1, keepdims=True))
-    rows = beside(for_each(labels, "true_class", "true_order"), {"answers": noise, **shares})
-    return rows.drop_nulls("share")
+def _arrays(
+    matrices: pl.DataFrame, labelled: pl.DataFrame, surveyed: pl.DataFrame
+) -> tuple[Floats, Floats]:
+    """The lines and the answers, as `correction` takes them."""
+
+    def summed(rows: pl.DataFrame, *more: tuple[pl.Expr, int]) -> Floats:
+        rows = rows.cast(matrices.select(MATRIX).schema).join(matrices, on=MATRIX)
+        cell = (class_position("actual"), 4), (class_position("predicted"), 3)
+        return lines_array(rows, (col("matrix"), matrices.height), *cell, *more)
+
+    lines, answers = summed(labelled), np.zeros((matrices.height, 4, 3, 4))
+    if not surveyed.is_empty():
+        answers = summed(surveyed, (class_position("surveyed"), 4))
+    lines[:, 3] = answers[:, 3].sum(-1)
+    return lines, answers[..., :3]
+
+
+def _estimate(matrices: Floats, number: int, corrected: correction.Corrected) -> pl.DataFrame:
+    columns = {"matrix": matrices.repeat(3), "class_order": np.tile(range(3), matrices.size)}
+    for axis, name in enumerate(("recall", "precision")):
+        columns[name] = corrected.rate[:, axis].ravel()
+        columns[f"{name}_trials"] = corrected.trials[:, axis].ravel()
+    return pl.DataFrame(columns, nan_to_null=True).with_columns(estimate=number)
 
 
 def _lack(answers: float, lines: str = "closed lines") -> str:
@@ -158,10 +117,10 @@ def _lack(answers: float, lines: str = "closed lines") -> str:
     )
 
 
-def _thin(model: str, lines: Numbers, answers: Numbers, is_stated: bool) -> list[str]:
+def _thin(model: str, lines: Floats, answers: Floats, is_stated: bool) -> list[str]:
     """Notes on one model's overall counts."""
     if answers.sum() >= ENOUGH:
-        asked = zip(OUTCOMES, lines.sum(1), answers.sum((1, 2)), strict=True)
+        asked = zip(LABELS, lines.sum(1), answers.sum((1, 2)), strict=True)
         return [
             f"{model}: the survey reached {reached:.0f} of the {held:,.0f} {label} lines, so "
             "intervals are wide. Ask about kept and returned lines alike."
@@ -170,6 +129,14 @@ def _thin(model: str, lines: Numbers, answers: Numbers, is_stated: bool) -> list
         ]
     if not is_stated:
         return [_lack(answers.sum(), f"closed lines that {model} scored")]
-    if lines[:EXCLUDED].sum() < ENOUGH:
+    if lines[:3].sum() < ENOUGH:
         return [f"{model}: correcting by stated noise rates needs {ENOUGH} labelled lines."]
     return []
+
+
+ANALYSIS = Analysis(
+    derive,
+    gives=(TABLE, "label_noise", "gap_bias", "fitting_shares"),
+    counts=(CELLS, ANSWERS),
+    reads=("confusion_cells", "class_metrics"),
+)

@@ -1,23 +1,20 @@
-"""Search one model's segments for weak recall: the part that runs and `fitpipe matrix` share."""
+"""Search segments for weak recall: the part that runs and `fitpipe matrix` share."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
-import numpy as np
 import polars as pl
-from numpy.typing import NDArray
+from polars import col, lit
 
-from fitpipe.core.classes import ALL
-from fitpipe.metrics.dimensions import SEGMENT
-from fitpipe.stats.shortfall import (
-    COST,
-    HITS,
-    LINES,
-    beyond_scatter,
-    bucket_lines,
-    is_widespread,
-    shortfall,
-)
-from fitpipe.stats.significance import LEVEL, Floats, q_values, quotient
+from fitpipe.analyses.shortfall import RECALL, REST_RECALL, against_rest, with_p_values
+from fitpipe.core.classes import ALL, UNKNOWN
+from fitpipe.metrics.dimensions import Dimension
+from fitpipe.metrics.statistics import LEVEL, q_values
+
+CLASS_KEY = ("model", "grain", "actual")
+SPLIT = ("model", "grain", "dimension")
+WHOLE = (*SPLIT, "actual")
+KEY = (*WHOLE, "segment", "subsegment")
+PARENT = (*CLASS_KEY, "parent_dimension", "parent")
 
 # A segment too small to expect this many lines of a class is thin. Shrinking adds as many lines
 # at the rest's recall.
@@ -25,181 +22,179 @@ THIN = 30
 POOL = "(thin segments)"
 # A segment is not worth a test unless having no hit at all would be this unlikely.
 TESTABLE = 1e-3
+# Fewer segments than this say too little about how much segments differ by chance.
+FEWEST_TYPICAL = 8
+# The median of a standard normal variable's square.
+MEDIAN_SQUARE = 0.455
+# A segment that one product dominates varies about this many times as much as a typical one.
+MOST_ERRATIC = 2
 
-Mask = NDArray[np.bool_]
-
-
-@dataclass(frozen=True)
-class Split:
-    """One dimension's sums in one period."""
-
-    grain: str
-    segments: pl.DataFrame
-    # By segment and class, laid out as `fitpipe.stats.shortfall` says. Rows that are known to be
-    # independent need only the three totals.
-    sums: Floats
-    # By class, likewise.
-    likeness: Floats
-    # Whether lines come from products that the data does not name.
-    has_hidden_products: bool = False
-
-    @property
-    def name(self) -> str:
-        return str(self.segments["dimension"][0])
-
-    @property
-    def is_pair(self) -> bool:
-        return bool((self.segments["subsegment"] != ALL).any())
-
-    @property
-    def share(self) -> float:
-        """Its weight in the model's error rate: less where it looks at the same lines again."""
-        return 0.25 ** (self.is_pair + (self.grain != "all"))
-
-    def has_groups_of_products(self) -> bool:
-        """False without products, and where each segment is one product or a part of one."""
-        if self.sums.shape[-1] == COST + 1:
-            return False
-        return bool(
-            (np.count_nonzero(bucket_lines(self.sums.sum(axis=1))[:, 1:], axis=1) > 1).any()
-        )
+IS_FLAGGED = col("q_value") <= LEVEL
+IS_POOL = col("segment") == POOL
 
 
-class _Tests:
-    """A split's tests: one for each segment and class, and for each class's thin segments."""
+def search(
+    buckets: pl.DataFrame,
+    cells: pl.DataFrame,
+    likeness: pl.DataFrame,
+    dimensions: Sequence[Dimension],
+) -> pl.DataFrame:
+    """The flagged rows of `weak_segments`, costliest first.
 
-    def __init__(self, split: Split) -> None:
-        self.split = split
-        self.whole = split.sums.sum(axis=0)
-        lines = split.sums[..., LINES]
-        # Choosing by the class's own count would pool the segments where it is rare, and any
-        # model that knows it is rare there catches less of it.
-        usual = quotient(self.whole[:, LINES], self.whole[:, LINES].sum(keepdims=True))
-        self.is_thin: Mask = (lines > 0) & (np.outer(lines.sum(axis=1), usual) < THIN)
-        pool = self.pooled(self.is_thin & (self.is_thin.sum(axis=0) > 1))
-        # The pool takes the row after the last segment.
-        lines = np.vstack([lines, pool[:, LINES]])
-        miss_rate = 1 - quotient(self.whole[:, HITS], self.whole[:, LINES])
-        is_testable = (miss_rate**lines < TESTABLE) & (lines < self.whole[:, LINES])
-        self.rows, self.classes = np.nonzero(is_testable)
-        self.is_pool: Mask = self.rows == split.segments.height
-        self.sums = split.sums[np.where(self.is_pool, 0, self.rows), self.classes]
-        self.sums[self.is_pool] = pool[self.classes[self.is_pool]]
+    `buckets` has KEY, bucket, lines and hits. `cells` has KEY, predicted, lines and cost.
+    `likeness` has CLASS_KEY, `correlation`, `order_effect` and `least_luck`.
+    """
+    segments = _segments(buckets, cells)
+    wholes = _added(segments, WHOLE)
+    singles = _testable(segments, wholes)
+    likeness = _with_luck(wholes.select(WHOLE).join(likeness, on=CLASS_KEY), singles)
 
-        test = shortfall(self.sums, self.whole[self.classes], split.likeness[self.classes])
-        if split.has_hidden_products:
-            for label in np.unique(self.classes):
-                own = self.classes == label
-                sizes = self.sums[own, LINES]
-                is_typical = ~self.is_pool[own] & (sizes >= THIN)
-                scattered = test._replace(z=test.z[own], design_effect=test.design_effect[own])
-                test.z[own], test.design_effect[own] = beyond_scatter(scattered, sizes, is_typical)
-        self.p_value, self.design_effect = test.p_value, test.design_effect
-        if split.has_groups_of_products():
-            is_spread = is_widespread(
-                self.sums, self.whole[self.classes], split.likeness[self.classes]
-            )
-            self.p_value[~is_spread] = 1
-        self.q_value = np.ones_like(self.p_value)
+    def judged(tests: pl.DataFrame) -> pl.DataFrame:
+        tests = with_p_values(tests.join(likeness, on=WHOLE), wholes, WHOLE)
+        return _cleared(tests, col("has_groups_of_products") & ~col("is_widespread"))
 
-    def pooled(self, members: Mask) -> Floats:
-        sums: Floats = self.split.sums.sum(axis=0, where=members[..., None])
-        return sums
-
-    def flags(self) -> tuple[Mask, Mask]:
-        """By segment and class: whether it is flagged itself, and whether as one of the pool."""
-        flagged = np.zeros((self.split.segments.height + 1, len(self.whole)), dtype=bool)
-        flagged[self.rows, self.classes] = self.q_value <= LEVEL
-        return flagged[:-1], flagged[-1] & self.is_thin
+    singles, pools = judged(singles), judged(_testable(_pools(segments), wholes))
+    tests = _with_q_values(singles, pools)
+    if (links := _links(segments, dimensions)).height and tests.filter(IS_FLAGGED).height:
+        # A pair's segments must be worse than the rest of their flagged parent, alone or pooled.
+        flagged = tests.filter(IS_FLAGGED)
+        parents = _as_parents(segments.join(flagged, on=KEY, how="semi"))
+        pooled = segments.filter("is_thin").join(flagged.filter(IS_POOL), on=WHOLE, how="semi")
+        explained = links.join(pl.concat([parents, _as_parents(pooled)]), on=PARENT, how="semi")
+        pools = judged(_testable(_pools(segments.join(explained, on=KEY, how="anti")), wholes))
+        children = segments.join(links, on=KEY).join(likeness, on=WHOLE)
+        within = with_p_values(against_rest(children, parents, PARENT), parents, PARENT)
+        distinct = within.filter(col("p_value") * col("siblings") <= LEVEL)
+        repeats = links.join(parents, on=PARENT, how="semi")
+        repeats = repeats.join(distinct, on=[*KEY, "parent_dimension"], how="anti")
+        singles = singles.join(repeats.select(*KEY, is_repeat=True).unique(), on=KEY, how="left")
+        # Repeats are discoveries too, and left in they would lower the bar for everything else.
+        tests = _with_q_values(_cleared(singles, col("is_repeat")), pools)
+    return _published(tests.filter(IS_FLAGGED))
 
 
-def search(splits: list[Split]) -> pl.DataFrame:
-    """The flagged rows of one model, costliest first, with `class` as a position."""
-    tests = [_Tests(split) for split in splits if split.segments.height > 1]
-    _control(tests)
-    for child in tests:
-        _drop_repeats(child, tests)
-    # Repeats are discoveries too, and left in they would lower the bar for everything else.
-    _control(tests)
-    found = [_flagged(test) for test in tests if (test.q_value <= LEVEL).any()]
-    if not found:
-        return pl.DataFrame()
+def _segments(buckets: pl.DataFrame, cells: pl.DataFrame) -> pl.DataFrame:
+    """A group for each segment and class."""
+    misses = cells.filter(col("actual") != col("predicted")).group_by(KEY)
+    miss_costs = misses.agg(miss_cost=(col("lines") * col("cost")).sum() / pl.sum("lines"))
+    lines = pl.sum("lines")
+    # Choosing by the class's own count would pool the segments where it is rare, and any model
+    # that knows it is rare there catches less of it.
+    expected = lines.over(*SPLIT, "segment", "subsegment") * lines.over(WHOLE) / lines.over(SPLIT)
     return (
-        pl.concat(found)
-        .sort("grain", -pl.col("excess_cost"), *SEGMENT, "class")
-        .with_columns(rank=pl.int_range(1, pl.len() + 1).over("grain"))
+        buckets.filter(col("lines") > 0)
+        .group_by(KEY)
+        .agg(
+            pl.sum("lines", "hits"),
+            buckets=pl.struct("bucket", "lines", "hits"),
+            products=col("bucket").count(),
+        )
+        .join(miss_costs, on=KEY, how="left")
+        .with_columns(
+            cost=((col("lines") - col("hits")) * col("miss_cost").fill_nan(0)).fill_null(0),
+            pooled_segments=1,
+            is_thin=expected < THIN,
+            # False without products, and where each segment is one product or a part of one.
+            has_groups_of_products=pl.max("products").over(SPLIT) > 1,
+        )
     )
 
 
-def _control(tests: list[_Tests]) -> None:
-    if not tests:
-        return
-    sizes = [test.p_value.size for test in tests]
-    # Each dimension has its own share, so that one with thousands of tests drowns no other.
-    shares = np.array([test.split.share for test in tests])
-    weights = np.repeat(quotient(shares, np.array(sizes)), sizes)
-    adjusted = q_values(np.concatenate([test.p_value for test in tests]), weights)
-    for test, part in zip(tests, np.split(adjusted, np.cumsum(sizes)[:-1]), strict=True):
-        test.q_value = part
+def _added(segments: pl.DataFrame, keys: Sequence[str]) -> pl.DataFrame:
+    return segments.group_by(keys).agg(
+        pl.sum("lines", "hits", "cost", "pooled_segments"),
+        col("buckets").explode(),
+        col("has_groups_of_products").any(),
+    )
 
 
-def _drop_repeats(child: _Tests, tests: list[_Tests]) -> None:
-    """Clear a pair's segments that are no worse than the rest of their flagged parent."""
-    split = child.split
-    if not (child.q_value <= LEVEL).any():
-        return
-    is_explained = np.zeros_like(child.is_thin)
-    for parent in tests:
-        column = _parent_column(split, parent.split)
-        if column is None:
-            continue
-        names = pl.Enum(parent.split.segments["segment"])
-        parent_of = split.segments[column].cast(names).to_physical().to_numpy()
-        is_flagged, is_in_flagged_pool = (flags[parent_of] for flags in parent.flags())
-        is_explained |= is_flagged | is_in_flagged_pool
-        own = np.flatnonzero(~child.is_pool)
-        own = own[is_flagged[child.rows[own], child.classes[own]]]
-        parents, classes = parent_of[child.rows[own]], child.classes[own]
-        whole = parent.split.sums[parents, classes]
-        within = shortfall(child.sums[own], whole, split.likeness[classes])
-        child.p_value[own[within.p_value * np.bincount(parent_of)[parents] > LEVEL]] = 1
-    if is_explained.any():
-        classes = child.classes[child.is_pool]
-        others = child.pooled(child.is_thin & ~is_explained)[classes]
-        unexplained = shortfall(others, child.whole[classes], split.likeness[classes])
-        child.p_value[child.is_pool] = np.maximum(child.p_value[child.is_pool], unexplained.p_value)
+def _pools(segments: pl.DataFrame) -> pl.DataFrame:
+    """A group for the thin segments of each dimension and class."""
+    pools = _added(segments.filter("is_thin"), WHOLE).filter(col("pooled_segments") > 1)
+    return pools.with_columns(
+        segment=lit(POOL, pl.Categorical), subsegment=lit(ALL, pl.Categorical)
+    )
 
 
-def _parent_column(child: Split, parent: Split) -> str | None:
-    """The child's column that names its parent's segments, if the child is a pair that has it."""
-    if child.grain != parent.grain or parent.is_pair:
-        return None
-    columns = {"segment": child.name.startswith(f"{parent.name}+")}
-    columns["subsegment"] = child.name.endswith(f"+{parent.name}")
-    for column, is_named in columns.items():
-        if is_named and child.segments[column].is_in(parent.segments["segment"].implode()).all():
-            return column
-    return None
+def _testable(groups: pl.DataFrame, wholes: pl.DataFrame) -> pl.DataFrame:
+    miss_rate = 1 - col("hits_whole") / col("lines_whole")
+    return against_rest(groups, wholes, WHOLE).filter(miss_rate ** col("lines") < TESTABLE)
 
 
-def _flagged(tests: _Tests) -> pl.DataFrame:
-    keep = tests.q_value <= LEVEL
-    classes, is_pool, own = tests.classes[keep], tests.is_pool[keep], tests.sums[keep]
-    rest = tests.whole[classes] - own
-    recall, rest_recall = own[:, HITS] / own[:, LINES], rest[:, HITS] / rest[:, LINES]
-    effective = own[:, LINES] / tests.design_effect[keep]
-    pool = pl.DataFrame([(tests.split.name, POOL, ALL)], schema=SEGMENT, orient="row")
-    names = pl.concat([tests.split.segments.select(SEGMENT), pool])[tests.rows[keep]]
-    figures = {
-        "grain": tests.split.grain,
-        "class": classes,
-        "pooled_segments": np.where(is_pool, tests.is_thin.sum(axis=0)[classes], 1),
-        "support": own[:, LINES],
-        "effective_support": effective,
-        "recall": recall,
-        "rest_recall": rest_recall,
-        "shrunk_recall": (effective * recall + THIN * rest_recall) / (effective + THIN),
-        "q_value": tests.q_value[keep],
-        "excess_cost": own[:, COST] - own[:, LINES] * rest[:, COST] / rest[:, LINES],
+def _with_luck(likeness: pl.DataFrame, tests: pl.DataFrame) -> pl.DataFrame:
+    """Adds the `luck` of a segment whose products are hidden: the variance of its recall, as a
+    share of one line's. It is what typical segments show, or `least_luck` if that is more."""
+    lines = pl.min_horizontal("lines", "rest_lines")
+    scaled = col("z") / lines.sqrt()
+    # A median ignores real weaknesses, but is worth only 37% of the segments.
+    scatter = ((scaled - scaled.median()) ** 2 / MEDIAN_SQUARE - 1 / lines).median()
+    typical = tests.filter(col("lines") >= THIN, products=0).group_by(WHOLE)
+    shown = typical.agg(shown=(MOST_ERRATIC * scatter).round(8), typical=pl.len())
+    is_more = (col("least_luck") > 0) & (col("shown") > col("least_luck"))
+    shown = shown.filter(col("typical") >= FEWEST_TYPICAL)
+    return likeness.join(shown, on=WHOLE, how="left").with_columns(
+        luck=pl.when(is_more).then("shown").otherwise("least_luck"),
+        luck_freedom=pl.when(is_more).then(0.37 * col("typical")).otherwise(float("inf")),
+    )
+
+
+def _cleared(tests: pl.DataFrame, where: pl.Expr) -> pl.DataFrame:
+    return tests.with_columns(p_value=pl.when(where).then(1.0).otherwise("p_value"))
+
+
+def _with_q_values(*parts: pl.DataFrame) -> pl.DataFrame:
+    """Each dimension has its own share of the model's error rate, so that one with thousands of
+    tests drowns no other. The share is less where it looks at the same lines again."""
+    repeats = (col("subsegment") != ALL).any().over(SPLIT).cast(pl.Int8) + (col("grain") != "all")
+    tests = pl.concat(parts, how="diagonal_relaxed")
+    tests = tests.with_columns(weight=0.25**repeats / pl.len().over(SPLIT), q_value=1.0)
+    adjusted = (
+        own.with_columns(q_value=q_values(own["p_value"].to_numpy(), own["weight"].to_numpy()))
+        for own in tests.partition_by("model")
+    )
+    return pl.concat([tests.clear(), *adjusted])
+
+
+def _links(segments: pl.DataFrame, dimensions: Sequence[Dimension]) -> pl.DataFrame:
+    """Each of a pair's segments with each of its two parents, and how many share that parent."""
+    sides = [
+        (pair.name, column, side == 0)
+        for pair in dimensions
+        for side, column in enumerate(pair.columns)
+        if len(pair.columns) > 1
+    ]
+    schema = {
+        "dimension": pl.Categorical,
+        "parent_dimension": pl.Categorical,
+        "is_first": pl.Boolean,
     }
-    return names.hstack(pl.DataFrame(figures))
+    return (
+        segments.select(KEY)
+        .join(pl.DataFrame(sides, schema, orient="row"), on="dimension")
+        .with_columns(parent=pl.when("is_first").then("segment").otherwise("subsegment"))
+        .with_columns(siblings=pl.len().over(*PARENT, "dimension"))
+    )
+
+
+def _as_parents(segments: pl.DataFrame) -> pl.DataFrame:
+    return segments.rename({"dimension": "parent_dimension", "segment": "parent"})
+
+
+def _published(flagged: pl.DataFrame) -> pl.DataFrame:
+    effective = col("lines") / col("design_effect")
+    is_unknown = (col("segment") == UNKNOWN) | (col("subsegment") == UNKNOWN)
+    cause = pl.when(IS_POOL).then(lit("thin_segments")).when(is_unknown).then(lit("unknown_value"))
+    rows = flagged.select(
+        *(col(name).cast(pl.String) for name in KEY),
+        "pooled_segments",
+        "q_value",
+        cause=cause.otherwise(lit("model")),
+        support="lines",
+        effective_support=effective,
+        recall=RECALL,
+        rest_recall=REST_RECALL,
+        shrunk_recall=(effective * RECALL + THIN * REST_RECALL) / (effective + THIN),
+        excess_cost=(col("cost") - col("lines") * col("rest_cost") / col("rest_lines")).round(6),
+    )
+    ranked = rows.sort("model", "grain", -col("excess_cost"), *KEY[2:]).rename({"actual": "class"})
+    return ranked.with_columns(rank=pl.int_range(1, pl.len() + 1).over("model", "grain"))

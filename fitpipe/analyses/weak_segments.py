@@ -2,203 +2,160 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import polars as pl
+from duckdb import DuckDBPyConnection
+from polars import col, lit
 
-from fitpipe.analyses import packed
-from fitpipe.analyses.base import Frames, Span, Totals
-from fitpipe.analyses.order_mates import OrderMates
-from fitpipe.analyses.outcome_cells import noted
-from fitpipe.analyses.packed import Counter
-from fitpipe.analyses.weak_search import THIN, Split, search
-from fitpipe.core.classes import CLASSES, FIT, TOO_LARGE, TOO_SMALL, UNKNOWN, class_name
-from fitpipe.core.errors import InputError
-from fitpipe.core.settings import Method
+from fitpipe.analyses import Analysis, noted
+from fitpipe.analyses.shortfall import order_effect, product_correlation
+from fitpipe.analyses.weak_search import CLASS_KEY, KEY, SPLIT, THIN, search
+from fitpipe.core.classes import CLASSES, UNKNOWN
+from fitpipe.core.facts import Frames
 from fitpipe.core.tables import tables
-from fitpipe.metrics.dimensions import OVERALL, SEGMENT, Dimension
-from fitpipe.metrics.scored import Scored
-from fitpipe.metrics.segments import MOST_VALUES
-from fitpipe.stats.shares import Numbers
-from fitpipe.stats.shortfall import (
-    BUCKETS,
-    BY_PRODUCT,
-    FINE_BUCKETS,
-    LINES,
-    fine_bucket,
-    order_excess,
-    product_correlation,
-)
-from fitpipe.stats.significance import Floats
+from fitpipe.metrics.counts import Count
+from fitpipe.metrics.dimensions import MOST_VALUES, OVERALL, SEGMENT, Dimension
+from fitpipe.metrics.totals import Totals
 
-COUNTS_RECENT = True
 TABLE = "weak_segments"
-
-NONE = len(CLASSES)
-# A segment stores its lines by label, answer and product bucket. One more slot takes the others.
-STORED = (len(CLASSES), len(CLASSES), 1 + BUCKETS)
-UNCOUNTED = int(np.prod(STORED))
-# A model stores each class's misses and hits by fine bucket.
-FINE = (len(CLASSES), 2, 1 + FINE_BUCKETS)
-OUTCOMES = 2 * len(CLASSES)
-
-
-def count(scored: Scored, settings: Method) -> Frames:
-    """Each model's cells by segment and product bucket, and how alike its lines are."""
-    dimensions = [dimension for dimension in scored.dimensions if dimension.name != OVERALL]
-    if not dimensions or not scored.models:
-        return {}
-    label = packed.codes(scored.lines["label"], NONE)
-    fine, coarse = _buckets(scored.lines["product_key"])
-    mates = OrderMates(scored.lines["order"].to_numpy())
-    counters = [
-        (dimension.segments.select("segment_key"), Counter.of(dimension, UNCOUNTED + 1))
-        for dimension in dimensions
-    ]
-    segments, models = [], []
-    for model, answers in scored.models.items():
-        predicted = packed.codes(answers["predicted"], NONE)
-        # Any label past the last class lands beyond the slots that count.
-        actual = np.maximum(label, (predicted == NONE) * np.uint8(NONE))
-        slots = np.minimum((actual * NONE + predicted) * np.uint16(STORED[2]) + coarse, UNCOUNTED)
-        segments += [counter.tally(keys, slots, model=model) for keys, counter in counters]
-        outcome = np.minimum(actual * 2 + (actual == predicted), OUTCOMES)
-        together = mates.count(outcome, OUTCOMES + 1)[:OUTCOMES, :OUTCOMES]
-        keys = pl.DataFrame({"model": [model], "mates": together.reshape(1, -1)})
-        models.append(packed.pack(keys, Counter(outcome, OUTCOMES, FINE[2])(fine)[None]))
-    return packed.stacked({"weak_segments": segments, "weak_models": models})
+BY_SEGMENT = Count(
+    "analyses/segment_buckets",
+    measures=("lines", "hits"),
+    by=lambda dimension: not dimension.of_prediction,
+    candidates_only=True,
+)
+BY_PRODUCT = Count("analyses/product_buckets", measures=("lines", "hits"), candidates_only=True)
+BY_ORDER = Count(
+    "analyses/order_moments",
+    measures=("lines", "hits", "lines_squared", "lines_by_hits", "hits_squared"),
+    candidates_only=True,
+)
+# Lines whose products are hidden may be of only a few. However many they are, they count as no
+# more than this many independent lines.
+MOST_HIDDEN_LINES = 40
 
 
-def derive(totals: Totals) -> Frames:
+def derive(totals: Totals, confusion_cells: pl.DataFrame) -> Frames:
     """The flagged segments, and notes on those that could not be judged."""
-    if totals.sums("weak_segments", "all") is None:
+    buckets = totals.by_span(BY_SEGMENT)
+    if buckets.is_empty() or (buckets := _searched(buckets, totals.dimensions)).is_empty():
         need = "Needs predictions, and a column such as category named in `segments`."
-        return noted(TABLE, [need])
-    # Returns that name no body area are where false size reasons gather, which no model catches.
-    is_no_area = pl.col("misfit_only") & pl.any_horizontal(pl.col(SEGMENT[1:]) == UNKNOWN)
-    segments = totals.segments.filter(pl.col("dimension") != OVERALL, ~is_no_area).sort(SEGMENT)
-    is_too_fine = pl.len().over("dimension") > MOST_VALUES
-    remarks = [
-        f"{name} has over {MOST_VALUES:,} segments, and is not searched. Choose a coarser pair."
-        for name in segments.filter(is_too_fine)["dimension"].unique(maintain_order=True)
-    ]
-    segments = segments.filter(~is_too_fine)
-    costs = np.array(totals.settings.costs.matrix())
-    by_segment, by_model = (
-        {span: packed.grouped(totals.sums(name, span), "model") for span in totals.starts}
-        for name in ("weak_segments", "weak_models")
+        return noted(TABLE, [need], is_unused=True)
+    of_all_time = buckets.filter(grain="all").group_by("model", *SEGMENT)
+    sizes = of_all_time.agg(
+        thinnest=pl.min_horizontal(_lines_of("too_small"), _lines_of("too_large")),
+        hidden=col("lines").filter(col("bucket").is_null()).sum(),
+        lines=pl.sum("lines"),
     )
-    found = []
-    for key in by_segment["all"]:
-        splits = []
-        for span in sorted(span for span in totals.starts if key in by_segment[span]):
-            splits += _splits(span, segments, by_segment[span][key], by_model[span][key], costs)
-        remarks += _remarks(key[0], [split for split in splits if split.grain == "all"])
-        if not (flagged := search(splits)).is_empty():
-            start = pl.col("grain").replace_strict(totals.starts, return_dtype=pl.Date)
-            named = class_name(pl.col("class"))
-            found.append(flagged.with_columns(named, model=pl.lit(key[0]), period_start=start))
-    return packed.stacked({TABLE: found}) | noted(TABLE, list(dict.fromkeys(remarks)))
+    too_fine = sizes.filter(pl.len().over("model", "dimension") > MOST_VALUES)["dimension"].unique()
+    is_searched = ~col("dimension").is_in(too_fine.implode())
+
+    likeness = _keyed(totals.by_span(BY_ORDER)).select(
+        *CLASS_KEY, order_effect=order_effect(), least_luck=1 / MOST_HIDDEN_LINES
+    )
+    likeness = _with_correlation(likeness, _keyed(totals.by_span(BY_PRODUCT)))
+    costs = pl.Series(totals.settings.costs.matrix()).explode()
+    cells = confusion_cells.filter(col("grain").is_in(list(totals.starts))).with_columns(
+        cost=lit(costs).gather(col("actual_order") * len(CLASSES) + col("predicted_order"))
+    )
+    flagged = search(buckets.filter(is_searched), _keyed(cells), likeness, totals.dimensions)
+    start = col("grain").replace_strict(totals.starts, return_dtype=pl.Date)
+    table = _with_return_rates(flagged, cells).with_columns(period_start=start)
+    return {TABLE: table, **noted(TABLE, _notes(sizes.filter(is_searched), sorted(too_fine)))}
 
 
 def in_rows(
-    dimensions: Sequence[Dimension],
-    actual: Numbers,
-    predicted: Numbers,
-    names: Sequence[str],
-    *,
-    clusters: pl.Series | None = None,
-    weights: Floats | None = None,
-    costs: Floats | None = None,
+    database: DuckDBPyConnection, dimensions: Sequence[Dimension], cells: pl.DataFrame
 ) -> pl.DataFrame:
-    """The weak segments of any labelled rows, whose classes are positions in `names`.
+    """The weak segments of any `scored_lines`, given their `cells` with the cost of each.
 
-    Rows with equal `clusters` may be alike. A weight is a number of rows. By default an error
-    costs 1.
+    Rows are taken as independent unless they share a `product_key`.
     """
-    classes, is_hit = len(names), actual == predicted
-    costs = 1 - np.eye(classes) if costs is None else costs
-    cell = actual.astype(np.min_scalar_type(classes**2)) * classes + predicted
-    likeness, bucketed = np.zeros((classes, 2)), None
-    if clusters is not None:
-        keys = pl.when(clusters.is_not_null()).then(clusters.cast(pl.String).hash())
-        fine, coarse = _buckets(pl.select(keys).to_series())
-        outcome = actual.astype(np.intp) * 2 + is_hit
-        sums = Counter(outcome, classes * 2, FINE[2])(fine, weights).reshape(classes, 2, -1)
-        likeness[:, BY_PRODUCT] = _correlation(sums)
-        bucketed = outcome * (1 + BUCKETS) + coarse
-    splits = []
-    for dimension in (each for each in dimensions if each.segments.height > 1):
-        cells = Counter.of(dimension, classes**2)(cell, weights)
-        sums = _totals(cells.reshape(-1, classes, classes), costs)
-        if bucketed is not None:
-            _refuse_too_fine(dimension, classes)
-            buckets = Counter.of(dimension, classes * 2 * (1 + BUCKETS))(bucketed, weights)
-            sums = np.concatenate([sums, buckets.reshape(len(sums), classes, -1)], axis=-1)
-        splits.append(Split("all", dimension.segments, sums, likeness))
     schema = tables()[TABLE].schema | {"support": pl.Float64()}
     empty = pl.DataFrame(schema=schema).drop("model", "grain", "period_start")
-    if (found := search(splits)).is_empty():
+    if len(dimensions) == 1:
         return empty
-    named = found.with_columns(pl.Series("class", names).gather(found["class"]))
-    return named.select(empty.columns).cast(empty.schema)
+    buckets, products, cells = (
+        _keyed(rows.with_columns(model=lit(""), grain=lit("all")))
+        for rows in (BY_SEGMENT.run(database, dimensions[1:]), BY_PRODUCT.run(database, ()), cells)
+    )
+    likeness = buckets.select(*CLASS_KEY, order_effect=1.0, least_luck=0.0).unique()
+    flagged = search(buckets, cells, _with_correlation(likeness, products), dimensions)
+    return flagged.select(empty.columns).cast(empty.schema)
 
 
-def _refuse_too_fine(dimension: Dimension, classes: int) -> None:
-    most = MOST_VALUES * len(CLASSES) // classes
-    if dimension.segments.height > most:
-        raise InputError(
-            f"{dimension.name} has {dimension.segments.height:,} segments, and with --cluster "
-            f"{classes:,} classes allow {most:,}. Choose a coarser --by."
+def _keyed(rows: pl.DataFrame) -> pl.DataFrame:
+    """The rows with keys of one type, so that they join."""
+    return rows.with_columns(col(f"^({'|'.join(KEY)}|predicted)$").cast(pl.Categorical))
+
+
+def _lines_of(actual: str) -> pl.Expr:
+    return col("lines").filter(col("actual") == actual).sum()
+
+
+def _searched(buckets: pl.DataFrame, dimensions: Sequence[Dimension]) -> pl.DataFrame:
+    # Returns that name no body area are where false size reasons gather, which no model catches.
+    of_returns = col("dimension").is_in([each.name for each in dimensions if each.misfit_only])
+    is_no_area = of_returns & pl.any_horizontal(col("segment", "subsegment") == UNKNOWN)
+    return _keyed(buckets).filter(col("dimension") != OVERALL, ~is_no_area)
+
+
+def _with_correlation(likeness: pl.DataFrame, products: pl.DataFrame) -> pl.DataFrame:
+    if products.is_empty():
+        return likeness.with_columns(correlation=0.0)
+    measured = product_correlation(products, CLASS_KEY)
+    return likeness.join(measured, on=CLASS_KEY, how="left").fill_null(0)
+
+
+def _with_return_rates(flagged: pl.DataFrame, cells: pl.DataFrame) -> pl.DataFrame:
+    """Sets the `cause` of the rows whose recall is lower because their size returns differ.
+
+    A sound model names a class less often where it is rarer, and no model catches the false size
+    reasons or the kept misfits of shoppers who return more, or less, than others. Either moves the
+    log odds of recall by about as much as those of a size return.
+    """
+
+    def shift(*misfits: str) -> pl.Expr:
+        own = pl.sum_horizontal(misfits), col("fit")
+        rest = [lines.sum().over(SPLIT) - lines for lines in own]
+        return (own[0] / own[1] * rest[1] / rest[0]).log().fill_nan(0)
+
+    segment = ["model", "grain", *SEGMENT]
+    lines = cells.join(flagged, on=SPLIT, how="semi").group_by(segment)
+    shifts = lines.agg(_lines_of(name).alias(name) for name in CLASSES).select(
+        *segment,
+        small=shift("too_small"),
+        large=shift("too_large"),
+        both=shift("too_small", "too_large"),
+    )
+    fall = ((1 / col("recall") - 1) / (1 / col("rest_recall") - 1)).log()
+    own = pl.when(col("class") == "too_small").then("small").otherwise("large")
+    of_misfit = pl.max_horizontal(-own, pl.min_horizontal("small", "large"))
+    moved = pl.when(col("class") == "fit").then(col("both").abs()).otherwise(of_misfit)
+    is_explained = (col("cause") == "model") & (moved > fall / 2)
+    return flagged.join(shifts, on=segment, how="left", maintain_order="left").with_columns(
+        cause=pl.when(is_explained).then(lit("return_rate")).otherwise("cause")
+    )
+
+
+def _notes(sizes: pl.DataFrame, too_fine: Sequence[str]) -> list[str]:
+    notes = [
+        f"{name} has over {MOST_VALUES:,} segments, and is not searched. Choose a coarser pair."
+        for name in too_fine
+    ]
+    if sizes.select(pl.sum("hidden") > pl.sum("lines") / 2).item():
+        notes.append(
+            "Needs product_id on order lines or products, or SKUs that end in their size. Without "
+            "it a segment may be a few odd products, so only a very large shortfall is flagged."
         )
-
-
-def _buckets(keys: pl.Series) -> tuple[Numbers, Numbers]:
-    """Each line's fine and coarse bucket, from 1. Both are 0 without a key."""
-    fine, has_key = fine_bucket(packed.codes(keys, 0)), keys.is_not_null().to_numpy()
-    return (fine + 1) * has_key, ((fine & (BUCKETS - 1)) + 1) * has_key
-
-
-def _correlation(fine: Floats) -> Floats:
-    return product_correlation(fine[:, 0, 1:], fine[:, 1, 1:])
-
-
-def _totals(cells: Numbers, costs: Floats) -> Floats:
-    """Lines, hits and cost, for each row of each matrix."""
-    hits = cells.diagonal(axis1=1, axis2=2)
-    return np.stack([cells.sum(axis=-1), hits, (cells * costs).sum(axis=-1)], axis=-1)
-
-
-def _splits(
-    span: Span, segments: pl.DataFrame, tally: pl.DataFrame, of_model: pl.DataFrame, costs: Floats
-) -> list[Split]:
-    stored = packed.by_segment(tally, segments, [UNCOUNTED + 1])[:, :-1].reshape(-1, *STORED)
-    stored[segments["misfit_only"].to_numpy(), FIT] = 0
-    totals, each = _totals(stored.sum(axis=-1), costs), np.arange(len(CLASSES))
-    hits = stored[:, each, each]
-    sums = np.concatenate([totals, stored.sum(axis=2) - hits, hits], axis=-1)
-
-    fine = packed.add_up(of_model, FINE)
-    mates = of_model["mates"].to_numpy().sum(axis=0).reshape(FINE[:2] * 2)[each, :, each]
-    likeness = np.column_stack([_correlation(fine), order_excess(mates, fine.sum(axis=-1))])
-    is_hidden = bool(fine[..., 0].sum() > fine.sum() / 2)
-    return [
-        Split(span, segments[rows], sums[rows], likeness, is_hidden)
-        for rows in packed.each_dimension(segments)
+    counts = sizes.group_by("model").agg((col("thinnest") < THIN).sum(), pl.len()).sort("model")
+    return notes + [
+        f"For {model}, {thin:,} of {segments:,} segments have under {THIN} too-small or "
+        "too-large lines. One that is not flagged is not thereby shown to be fine."
+        for model, thin, segments in counts.rows()
+        if thin
     ]
 
 
-def _remarks(model: str, splits: list[Split]) -> list[str]:
-    remarks = []
-    if any(split.has_hidden_products for split in splits):
-        remarks.append(
-            "Needs product_id on order lines or products. Without it a segment is flagged only if "
-            "it stands out from the others, and with few segments a few odd products can flag one."
-        )
-    lines = np.vstack([np.zeros((0, NONE)), *(split.sums[..., LINES] for split in splits)])
-    lines = lines[lines.any(axis=1)]
-    if thin := np.count_nonzero(lines[:, [TOO_SMALL, TOO_LARGE]].min(axis=1) < THIN):
-        remarks.append(
-            f"For {model}, {thin:,} of {len(lines):,} segments have under {THIN} too-small or "
-            "too-large lines. One that is not flagged is not thereby shown to be fine."
-        )
-    return remarks
+ANALYSIS = Analysis(
+    derive, gives=(TABLE,), counts=(BY_SEGMENT, BY_PRODUCT, BY_ORDER), reads=("confusion_cells",)
+)

@@ -30,6 +30,7 @@ LABELLED_LINES = pl.Schema(
         "line_id": pl.String(),  # the SKU, where the line has no id
         "sku": pl.String(),
         "product_id": pl.String(),
+        "product_key": pl.UInt32(),  # a hash of product_id, or else of the SKU's stem
         "size": pl.String(),
         "category": pl.String(),
         "customer_id": pl.String(),

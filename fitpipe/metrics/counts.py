@@ -34,6 +34,8 @@ class Count:
     measures: tuple[str, ...] = ("lines",)
     # Which of the run's dimensions it is split by.
     by: Callable[[Dimension], bool] = whole_garments
+    # Whether it leaves out the built-in baseline model.
+    candidates_only: bool = False
 
     def run(self, database: DuckDBPyConnection, dimensions: Sequence[Dimension]) -> pl.DataFrame:
         statement, own = sql(self.query), [each for each in dimensions if self.by(each)]

@@ -8,7 +8,7 @@ from datetime import date, timedelta
 import polars as pl
 
 from fitpipe.core.database import connect, load_table, sql
-from fitpipe.core.facts import LABELLED_LINES, PREDICTIONS, attribute
+from fitpipe.core.facts import LABELLED_LINES, PREDICTIONS, PRODUCT_HISTORY, attribute
 from fitpipe.core.settings import Method
 from fitpipe.core.settings.scoring import PREDICTION_SEGMENTS, RETURN_SEGMENTS
 from fitpipe.metrics.counts import MODEL_COLUMNS, Count
@@ -86,6 +86,8 @@ class FactTables:
                 self._database.execute(f"set variable {column} = $1", [model])
             names = [pl.lit(model, pl.Categorical).alias(name) for name, model in about.items()]
             for count in (count for count in self._counting.counts if count.per == per):
+                if count.candidates_only and PRODUCT_HISTORY in models:
+                    continue
                 rows = count.run(self._database, self._counting.dimensions)
                 found[count] = rows.with_columns(*names, pl.col(count.measures).cast(pl.Int64))
         return found

@@ -24,8 +24,8 @@ from fitpipe.metrics.fact_tables import as_enums
 from fitpipe.metrics.matrices import CELLS
 from fitpipe.metrics.measures import measure
 
-# Finds weak segments in `scored_lines`, given the dimensions, the classes and their costs if any.
-Search = Callable[[DuckDBPyConnection, list[Dimension], list[str], Any], pl.DataFrame]
+# Finds weak segments in `scored_lines`, given the dimensions and the cells with their costs.
+Search = Callable[[DuckDBPyConnection, list[Dimension], pl.DataFrame], pl.DataFrame]
 
 MOST_CLASSES = 1000
 MOST_CELLS = 20_000_000
@@ -98,9 +98,10 @@ def matrices_of(
     if positive is not None and positive not in numbers:
         raise InputError(f'--positive "{positive}" is not a class. Found: {", ".join(names)}.')
     kinds = pl.Enum(names)
+    product = pl.col(cluster).cast(pl.String) if cluster else pl.lit(None, pl.String)
     lines = rows.select(
         *(segment_of(pl.col(c)).alias(attribute(c)) for c in segment_columns(dimensions)),
-        *([pl.col(cluster).alias("cluster")] if cluster else []),
+        product_key=pl.when(product.is_not_null()).then(product.hash()),
         weight=pl.col(weight) if weight else 1,
         **{
             axis: pl.col(column).replace_strict(
@@ -118,23 +119,24 @@ def matrices_of(
             f"{segments.height:,} segments of {len(names):,} classes make more than "
             f"{MOST_CELLS:,} cells. Use fewer or coarser --by columns."
         )
-    counts = cells.join(segments.with_row_index("matrix"), on=SEGMENT).select(
-        "matrix",
-        "lines",
+    counts = cells.join(segments.with_row_index("matrix"), on=SEGMENT).with_columns(
         actual_order=pl.col("actual").cast(kinds).to_physical(),
         predicted_order=pl.col("predicted").cast(kinds).to_physical(),
     )
     roles = _roles(names)
     matrices = segments.with_columns(misfit_only=False, unexplained_lines=0.0)
-    found = measure(matrices, counts, names, roles, Costs().matrix())
+    found = measure(
+        matrices, counts.select("matrix", "lines", "^.*_order$"), names, roles, Costs().matrix()
+    )
     per_segment = found.segment_metrics.drop(*_OF_RETURNS).drop(*(() if roles else _OF_FIT))
     if positive is not None:
         positive = names[numbers[positive]]
         per_segment = _against_the_rest(
             per_segment, found.class_metrics.filter(pl.col("class") == positive)
         )
-    costs = np.array(Costs().matrix())[np.ix_(roles, roles)] if roles else None
-    weak = search(database, dimensions, names, costs)
+    costs = np.array(Costs().matrix())[np.ix_(roles, roles)] if roles else 1 - np.eye(len(names))
+    cost = costs[counts["actual_order"].to_numpy(), counts["predicted_order"].to_numpy()]
+    weak = search(database, dimensions, counts.with_columns(cost=cost))
     frames = (found.confusion_cells, found.class_metrics, per_segment, weak)
     if (counts["lines"] == counts["lines"].round()).all():
         frames = tuple(

@@ -10,7 +10,7 @@ from fitpipe.core.classes import CLASSES, MEANINGS
 from fitpipe.core.database import query
 from fitpipe.core.frames import present
 from fitpipe.metrics.dimensions import OVERALL
-from fitpipe.stats.significance import critical_values
+from fitpipe.metrics.statistics import critical_values
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,8 @@ from typing import Any
 
 import polars as pl
 
+from fitpipe.analyses.weak_segments import in_rows
 from fitpipe.core.errors import InputError
-from fitpipe.core.tables import tables
 from fitpipe.metrics.matrix import Matrices, matrices_of
 from fitpipe.sources.table import read_table
 from fitpipe.sources.values import category, spelled_alike
@@ -50,12 +50,7 @@ def matrix(
     table = table.with_columns(spelled_alike(table[actual], table[predicted]))
     listed = None if classes is None else [_as_text(name) for name in classes]
     named = None if positive is None else _as_text(positive)
-    return matrices_of(table, actual, predicted, splits, listed, named, weight, cluster, _search)
-
-
-def _search(*_: Any) -> pl.DataFrame:
-    schema = tables()["weak_segments"].schema
-    return pl.DataFrame(schema=schema).drop("model", "grain", "period_start")
+    return matrices_of(table, actual, predicted, splits, listed, named, weight, cluster, in_rows)
 
 
 def _from_frame(data: Any, names: list[str], weights: list[str]) -> pl.DataFrame:

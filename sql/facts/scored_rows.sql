@@ -6,5 +6,7 @@ select
     null::date as period,
     null::date as order_date,
     false as is_recent,
-    false as is_unexplained
+    false as is_unexplained,
+    false as is_range_gap,
+    null as recommended_steps
 from labelled_rows

@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-
 from fitpipe.stats.correction import PRECISION, RECALL, double_sample, gap_bias, stated_range
 from fitpipe.stats.shares import recalls
 

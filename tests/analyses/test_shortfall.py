@@ -1,8 +1,7 @@
 import numpy as np
 import pytest
-from scipy import stats
-
 from fitpipe.stats.shortfall import FINE_BUCKETS, fine_bucket, product_correlation, shortfall
+from scipy import stats
 
 # The group's lines and hits, then the rest's.
 TABLES = [(200, 70, 5000, 3000), (12, 0, 900, 700), (400, 380, 9000, 8900), (300, 2, 9000, 300)]

@@ -1,9 +1,8 @@
 import numpy as np
 import polars as pl
 import pytest
-from scipy import stats
-
 from fitpipe.stats.significance import as_normal, critical_values, q_values, upper_tail
+from scipy import stats
 
 
 def test_tails_match_scipy():

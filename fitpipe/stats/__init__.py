@@ -1,1 +1,0 @@
-"""Statistical methods on plain arrays. No I/O and no clock."""

@@ -9,7 +9,7 @@ from fitpipe.core.facts import LABELLED_LINES, PREDICTIONS, conform
 from fitpipe.core.frames import optional, stack
 from fitpipe.core.settings import Settings
 from fitpipe.core.tables import tables
-from fitpipe.matching.product_keys import product_keys
+from fitpipe.matching.cluster_keys import with_cluster_keys
 from fitpipe.metrics import matrices
 from fitpipe.metrics.dimensions import dimensions_of
 from fitpipe.metrics.fact_tables import Counting, FactTables
@@ -37,9 +37,8 @@ def as_lines(rows):
         "is_returned": label.ne_missing("fit"),
     }
     filled = rows.with_columns(**{k: value for k, value in defaults.items() if k not in rows})
-    lines = conform(filled, LABELLED_LINES)
-    return lines.with_columns(
-        product_key=product_keys(lines), month=pl.col("order_date").dt.truncate("1mo")
+    return with_cluster_keys(conform(filled, LABELLED_LINES)).with_columns(
+        month=pl.col("order_date").dt.truncate("1mo")
     )
 
 

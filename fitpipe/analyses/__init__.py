@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from graphlib import TopologicalSorter
 from importlib import import_module
-from pathlib import Path
+from pkgutil import iter_modules
 
 import polars as pl
 
@@ -39,9 +39,8 @@ def noted(analysis: str, notes: Sequence[str], is_unused: bool = False) -> Frame
 
 @cache
 def every_analysis() -> list[Analysis]:
-    files = sorted(Path(__file__).parent.glob("[!_]*.py"))
-    names = (file.stem for file in files if "\nANALYSIS = " in file.read_text(encoding="utf-8"))
-    return [import_module(f"{__name__}.{name}").ANALYSIS for name in names]
+    modules = (import_module(f"{__name__}.{found.name}") for found in iter_modules(__path__))
+    return [module.ANALYSIS for module in modules if hasattr(module, "ANALYSIS")]
 
 
 def analyse(analyses: Iterable[Analysis], totals: Totals, tables: Frames) -> Frames:

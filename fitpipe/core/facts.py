@@ -26,11 +26,14 @@ LABELLED_LINES = pl.Schema(
         # Surrogate keys, which hold within the month.
         "line_key": pl.UInt32(),
         "order_key": pl.UInt32(),
+        # Hashes, which hold across months.
+        "product_key": pl.UInt32(),  # of product_id, or else of the SKU's stem
+        "sku_key": pl.UInt32(),
+        "customer_key": pl.UInt32(),  # of customer_id, or else of order_id
         "order_id": pl.String(),
         "line_id": pl.String(),  # the SKU, where the line has no id
         "sku": pl.String(),
         "product_id": pl.String(),
-        "product_key": pl.UInt32(),  # a hash of product_id, or else of the SKU's stem
         "size": pl.String(),
         "category": pl.String(),
         "customer_id": pl.String(),

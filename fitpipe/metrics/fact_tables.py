@@ -27,7 +27,6 @@ _ALWAYS_READ = {
     "order_date",
     "label",
     "holdout",
-    *("product_id", "sku", "customer_id", "order_id"),
     *RETURN_SEGMENTS,
     *PREDICTION_SEGMENTS,
 }
@@ -68,7 +67,7 @@ class FactTables:
         self._database.execute(sql("macros"))
         lines = with_exposure(lines, predictions)
         load_table(self._database, "arms", arms(lines, predictions, counting.method.experiments))
-        lines = _with_segments(_with_cluster_keys(lines), counting)
+        lines = _with_segments(lines, counting)
         load_table(self._database, "labelled_lines", lines.drop(unread, strict=False))
         if predictions:
             rows = _stacked(predictions).drop(unread, strict=False)
@@ -98,15 +97,6 @@ def _stacked(predictions: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
     rows = pl.concat(own.with_columns(model=pl.lit(m, models)) for m, own in predictions.items())
     segments = (segment_of(pl.col(name)).alias(attribute(name)) for name in PREDICTION_SEGMENTS)
     return as_enums(rows.with_columns(segments), PREDICTION_SEGMENTS)
-
-
-def _with_cluster_keys(lines: pl.DataFrame) -> pl.DataFrame:
-    """Numbers for the product and the customer, which are the same in every month."""
-    product = pl.coalesce("product_id", "sku")
-    return lines.with_columns(
-        product_key=pl.when(product.is_not_null()).then(product.hash()),
-        customer_key=pl.coalesce("customer_id", "order_id").hash(),
-    )
 
 
 def _with_segments(lines: pl.DataFrame, counting: Counting) -> pl.DataFrame:

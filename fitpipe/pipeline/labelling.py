@@ -13,7 +13,7 @@ from fitpipe.labels import rules_version
 from fitpipe.matching.facts import label_month, score_month
 from fitpipe.matching.lines import load_lines
 from fitpipe.matching.lookups import load_lookups
-from fitpipe.matching.product_keys import product_keys
+from fitpipe.matching.cluster_keys import with_cluster_keys
 from fitpipe.metrics.exposure import advises
 from fitpipe.pipeline.plan import Month, Plan
 from fitpipe.store import Warehouse
@@ -38,7 +38,7 @@ def label(warehouse: Warehouse, plan: Plan, names: Collection[str] | None = None
         lines = load_lines(scope, month.number, lookups)
         if month.labelled_lines in missing:
             fact = label_month(scope, month.number, lines, plan.horizons)
-            rows = fact.rows.with_columns(product_key=product_keys(fact.rows))
+            rows = with_cluster_keys(fact.rows)
             _store_labels(parts, month.labelled_lines, Fact(rows, fact.accounts), plan)
         for model, name in month.predictions.items():
             if name in missing:

@@ -17,13 +17,13 @@ from fitpipe.quality.validator import warm_up
 )
 @click.option("--as-of", metavar="DATE", help="The last date to see.  [default: yesterday]")
 @accept_option
-@click.option("--orders", metavar="FILE", help="With the next two, in place of a settings file.")
+@click.option("--orders", metavar="FILE", help="With --returns, in place of a settings file.")
 @click.option("--returns", metavar="FILE")
 @click.option("--predictions", metavar="FILE")
 def run(
     config: Path | None, as_of: str | None, accept: tuple[str, ...], **files: str | None
 ) -> None:
-    """Pull, label, count, check and publish."""
+    """Pull, label, count, build, check and publish."""
     with progress():
         result = fitpipe.run(config, as_of=as_of, accept=accept, **files)
     print_result(result)

@@ -31,7 +31,7 @@ def run(
 ) -> Result:
     """Pull, label, count, check and publish.
 
-    `config` is a settings file, `fitpipe.toml` by default; the three files replace it. `as_of` is
+    `config` is a settings file, `fitpipe.toml` by default; the files replace it. `as_of` is
     yesterday by default. `accept` names blocking checks to pass this once.
     Raises InputError for bad input or settings, and BlockedError if the gate stops the run.
     """
@@ -103,8 +103,8 @@ def _settings(config: File | Settings | None) -> Settings:
 
 
 def _from_files(files: dict[str, File | None], config: object) -> Settings:
-    if config is not None or not all(files.values()):
-        raise InputError("Give --orders, --returns and --predictions together, and no --config.")
+    if config is not None or not (files["orders"] and files["returns"]):
+        raise InputError("Give --orders and --returns, with any --predictions, and no --config.")
     sources = {kind: {"path": fspath(file)} for kind, file in files.items() if file}
     return validate({"sources": sources}, Path.cwd())
 

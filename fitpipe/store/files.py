@@ -106,8 +106,10 @@ def read_json(source: Location) -> Any:
 
 
 def write_parquet(target: Location, frame: pl.DataFrame) -> None:
+    # In memory first, as polars can lose the cause of a failed write, such as a full disk.
+    frame.write_parquet(buffer := BytesIO(), compression="snappy")
     with writing(target) as stream:
-        frame.write_parquet(stream, compression="snappy")
+        stream.write(buffer.getbuffer())
 
 
 def read_parquet(source: Location, columns: list[str] | None = None) -> pl.DataFrame:

@@ -186,9 +186,13 @@ def test_a_run_that_began_before_a_backfill_does_not_drop_it(shop):
     run_id = steps.pull(settings, AS_OF, ANY_CHECK)
     steps.plan(Warehouse(settings), run_id)
     backfill(shop, scorer=says_small)
+    steps.label(Warehouse(settings), run_id)
     steps.count(Warehouse(settings), run_id)
+    steps.build(settings, run_id)
     steps.check(settings, run_id)
-    result = steps.publish(settings, run_id)
+    with pytest.raises(steps.OvertakenError):
+        steps.publish(settings, run_id)
+    result = steps.catch_up(settings, run_id)
     assert (result.release.as_of, grid(result, "old")[0]) == (AS_OF, [1, 0, 0])
     assert steps.publish(settings, run_id).release == result.release
 

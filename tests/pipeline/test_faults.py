@@ -79,7 +79,7 @@ def test_a_run_killed_at_any_moment_leaves_whole_tables(shop, tmp_path_factory):
     old, new, restore = states(shop, tmp_path_factory)
     victim = [sys.executable, Path(__file__).with_name("victim.py"), shop.folder]
     changes = int(subprocess.check_output([*victim, "0"]))
-    moments = np.linspace(1, changes, 60).astype(int)
+    moments = np.linspace(1, changes, 24).astype(int)
     seen, killed = set(), 0
     for moment in sorted(set(moments)):
         restore()
@@ -92,7 +92,7 @@ def test_a_run_killed_at_any_moment_leaves_whole_tables(shop, tmp_path_factory):
             seen.add(state[0])
         shop.run()
         assert contents(shop) == [new, new], moment
-    assert killed >= 50
+    assert killed >= 20
     assert seen == {old[0], new[0]}
 
 

@@ -86,7 +86,7 @@ class Sources(Section):
 
     orders: Several = Field(min_length=1)
     returns: Several = Field(min_length=1)
-    predictions: Several = Field(min_length=1)
+    predictions: Several = ()
     products: Several = ()
     customers: Several = ()
     feedback: Several = ()

@@ -6,12 +6,12 @@ from datetime import date
 
 import numpy as np
 import polars as pl
-from fitpipe.metrics.scored import Scored
-
-from benchmarks.methods.planted import totals
 from fitpipe.analyses.base import Analysis, Frames
 from fitpipe.analyses.outcome_cells import beside, count_segments, for_each
 from fitpipe.analyses.packed import by_segment, grouped
+from fitpipe.metrics.scored import Scored
+
+from benchmarks.methods.planted import totals
 from fitpipe.core.classes import CLASSES, class_of
 from fitpipe.core.frames import per_value, stack
 from fitpipe.core.inputs import PROBABILITIES

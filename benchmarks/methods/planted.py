@@ -6,11 +6,11 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from fitpipe.analyses.base import Totals
 from fitpipe.metrics.scored import Scored
 from fitpipe.metrics.segments import dimensions_of
 from scipy.special import ndtri
 
-from fitpipe.analyses.base import Totals
 from fitpipe.core.classes import FIT, TOO_LARGE, TOO_SMALL
 from fitpipe.core.frames import stack
 from fitpipe.core.inputs import PROBABILITIES

@@ -10,10 +10,10 @@ from fitpipe.core.database import query
 from fitpipe.core.facts import Fact
 from fitpipe.core.tables import tables
 from fitpipe.labels import rules_version
+from fitpipe.matching.cluster_keys import with_cluster_keys
 from fitpipe.matching.facts import label_month, score_month
 from fitpipe.matching.lines import load_lines
 from fitpipe.matching.lookups import load_lookups
-from fitpipe.matching.cluster_keys import with_cluster_keys
 from fitpipe.metrics.exposure import advises
 from fitpipe.pipeline.plan import Month, Plan
 from fitpipe.store import Warehouse

@@ -12,6 +12,7 @@ import pytest
 import fitpipe
 from fitpipe import BlockedError, InputError
 from fitpipe.core.settings import load
+from fitpipe.metrics.fact_tables import FactTables
 from fitpipe.pipeline import cleanup
 from fitpipe.pipeline.preview import preview
 from tests.shop import (
@@ -349,3 +350,21 @@ def test_any_sequence_of_runs_ends_as_one_run_from_nothing(tmp_path, monkeypatch
     assert_same_tables(result, fitpipe.run(fresh, as_of=as_of, accept=ANY_CHECK))
     assert_database_agrees(result)
     assert "reconciliation" not in (result.record.accepted_checks or "")
+
+
+def test_a_new_model_relabels_nothing_and_recounts_no_other_model(tmp_path, monkeypatch):
+    shop = quarter(tmp_path)
+    shop.run()
+    counted = []
+
+    def count(self, *models, count=FactTables.count):
+        counted.append(models)
+        return count(self, *models)
+
+    monkeypatch.setattr(FactTables, "count", count)
+    monkeypatch.setattr("fitpipe.pipeline.labelling.label_month", None)
+    rows = [said(f"m{month}", model=model) for month in (1, 3, 5, 9) for model in "mn"]
+    shop.write("predictions", rows)
+    assert grid(shop.run(), "n") == [[0, 0, 0], [0, 4, 0], [0, 0, 0]]
+    assert ("n",) in counted
+    assert all("n" in models for models in counted)

@@ -8,7 +8,7 @@ from polars import col, lit
 from fitpipe.analyses import Analysis, noted
 from fitpipe.core.classes import ALL, CLASSES
 from fitpipe.core.database import query
-from fitpipe.core.facts import Frames
+from fitpipe.core.facts import FEWEST_SIZED, Frames
 from fitpipe.core.tables import tables
 from fitpipe.metrics.counts import Count
 from fitpipe.metrics.dimensions import OVERALL, SEGMENT, Dimension
@@ -20,8 +20,6 @@ TABLE = "model_comparisons"
 PERIOD = ("grain", "period_start")
 COMPARISON = ("model_a", "model_b", *PERIOD)
 KEY = (*COMPARISON, *SEGMENT)
-# With fewer misfits whose right size is known, two size models are judged by direction alone.
-FEWEST_SIZED = 30
 # `lines_needed` finds a gap of this share of the cost, nine times in ten.
 GAP_TO_FIND, STANDARD_ERRORS = 0.1, 1.96 + 1.28
 IS_OVERALL = col("dimension") == OVERALL

@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from fitpipe.cli import compare, dags, forget, init, labels, matrix, report, run, show
+from fitpipe.cli import compare, dags, experiments, forget, init, labels, matrix, report, run, show
 from fitpipe.core.errors import FitpipeError, storage_faults
 
 # Read when polars and NumPy are imported. Freed memory that is kept for a moment serves the next
@@ -48,6 +48,7 @@ for _command in (
     forget.forget,
     show.show,
     compare.compare,
+    experiments.experiments,
     report.report,
     labels.explain,
     labels.rules,

@@ -2,10 +2,11 @@
 
 import logging
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from datetime import date, datetime
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -23,6 +24,30 @@ config_option = click.option(
 accept_option = click.option(
     "--accept", multiple=True, metavar="CHECK", help="Pass this blocking check once, on record."
 )
+
+
+def selection_options(command: Callable[..., None]) -> Callable[..., None]:
+    """`--from`, `--to` and `--segment`, passed on as `start`, `end` and `segments`."""
+
+    def as_day(_: object, __: object, moment: datetime | None) -> date | None:
+        return moment.date() if moment else None
+
+    def as_segments(_: object, __: object, given: tuple[str, ...]) -> dict[str, str]:
+        segments = {column.strip(): value for column, _, value in (s.partition("=") for s in given)}
+        if len(segments) < len(given) or not all(segments.values()):
+            raise click.BadParameter("give each column once, with a value: category=jeans")
+        return segments
+
+    day = {"type": click.DateTime(["%Y-%m-%d"]), "metavar": "DATE", "callback": as_day}
+    segment = {"multiple": True, "metavar": "COL=VALUE", "callback": as_segments}
+    options: dict[tuple[str, str], dict[str, Any]] = {
+        ("--segment", "segments"): segment | {"help": "Only this segment. May be repeated."},
+        ("--to", "end"): day | {"help": "Only orders up to this date."},
+        ("--from", "start"): day | {"help": "Only orders from this date."},
+    }
+    for names, settings in options.items():
+        command = click.option(*names, **settings)(command)
+    return command
 
 
 def warehouse_of(config: Path) -> "Warehouse":

@@ -34,6 +34,7 @@ from fitpipe.cli.report import writing_report
 def matrix(file: str, classes: str | None, form: str, report: str | None, **options: Any) -> None:
     """The same metrics for any labelled table, with any number of classes."""
     from fitpipe.report import matrices
+    from fitpipe.report.figures import as_json
 
     names = [name.strip() for name in classes.split(",")] if classes else None
     result = fitpipe.matrix(file, classes=names, **options)
@@ -51,6 +52,6 @@ def matrix(file: str, classes: str | None, form: str, report: str | None, **opti
     if form == "table":
         matrices.print_matrices(standing, result.positive)
     elif form == "json":
-        click.echo(matrices.as_json(result.to_dict()))
+        click.echo(as_json(result.to_dict()))
     else:
         click.echo(matrices.as_csv(*frames), nl=False)

@@ -13,6 +13,8 @@ Frames = dict[str, pl.DataFrame]
 
 # The built-in model. It is a baseline for the others, and no candidate itself.
 PRODUCT_HISTORY = "product_history"
+# With fewer misfits whose right size is known, a size model is judged by direction alone.
+FEWEST_SIZED = 30
 
 CLASS = pl.Enum(CLASSES)
 STATUS = pl.Enum(["labelled", "pending", "excluded"])

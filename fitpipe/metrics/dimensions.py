@@ -83,17 +83,22 @@ def named(grouped: pl.DataFrame, dimensions: Sequence[Dimension]) -> pl.DataFram
     return pl.concat(map(rows_of, dict.fromkeys([Dimension(), *dimensions]))).collect()
 
 
+def folded(values: pl.Expr) -> pl.Expr:
+    """Text without its case or its spaces, but for a space between two digits."""
+    spaced = values.str.to_lowercase().str.replace_all(r"(\d)\s+(\d)", "${1}_${2}")
+    return spaced.str.replace_all(r"\s", "")
+
+
 def usual_spellings(values: pl.DataFrame) -> pl.DataFrame:
     """Values that differ only in case or spacing are one segment, named as most lines have it.
 
     From `column`, `value` and `lines`, gives `column`, `value` and `usual` where these differ.
     """
-    spaced = pl.col("value").str.to_lowercase().str.replace_all(r"(\d)\s+(\d)", "${1}_${2}")
     usual = pl.col("value").sort_by(-pl.col("lines"), "value").first()
     return (
         values.group_by("column", "value")
         .agg(pl.sum("lines"))
-        .select("column", "value", usual=usual.over("column", spaced.str.replace_all(r"\s", "")))
+        .select("column", "value", usual=usual.over("column", folded(pl.col("value"))))
         .filter(pl.col("value") != pl.col("usual"))
     )
 

@@ -41,6 +41,8 @@ class Counting:
     dimensions: Sequence[Dimension]
     method: Method
     recent_start: date | None
+    # Which lines count, if not all.
+    only: pl.Expr | None = None
 
     def statements(self) -> list[str]:
         return [sql(name) for name in ("macros", *VIEWS, *(count.query for count in self.counts))]
@@ -66,6 +68,7 @@ class FactTables:
         self._database = connect(threads="1")
         self._database.execute(sql("macros"))
         lines = with_exposure(lines, predictions)
+        lines = lines if counting.only is None else lines.filter(counting.only)
         load_table(self._database, "arms", arms(lines, predictions, counting.method.experiments))
         lines = _with_segments(lines, counting)
         load_table(self._database, "labelled_lines", lines.drop(unread, strict=False))

@@ -1,5 +1,6 @@
 """How figures and users' text are written for people."""
 
+import json
 import re
 from collections.abc import Mapping
 from typing import Any
@@ -59,3 +60,8 @@ def segment_name(row: Row) -> str:
 def printable(text: str) -> str:
     """Text that cannot steer a terminal."""
     return _CONTROLS.sub("\N{REPLACEMENT CHARACTER}", text)
+
+
+def as_json(result: object) -> str:
+    """Dates become ISO text."""
+    return json.dumps(result, allow_nan=False, default=str)

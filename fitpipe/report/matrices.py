@@ -1,8 +1,5 @@
 """The result of `fitpipe matrix`, in each of its formats."""
 
-import json
-from typing import Any
-
 import polars as pl
 
 from fitpipe.core.settings.scoring import Costs
@@ -62,10 +59,6 @@ def print_matrices(standing: Standing, positive: str | None) -> None:
         headers = ["weak segment", "class", "lines", "recall", "elsewhere", "excess cost"]
         print_table(out, headers, weak, text_columns=2)
     print_lines(out, sentences.weakest(standing))
-
-
-def as_json(result: dict[str, Any]) -> str:
-    return json.dumps(result, allow_nan=False)
 
 
 def as_csv(cells: pl.DataFrame, classes: pl.DataFrame, segments: pl.DataFrame) -> str:

@@ -9,13 +9,13 @@ from polars import col
 
 from fitpipe.core.classes import ALL
 from fitpipe.core.errors import InputError
+from fitpipe.core.facts import PRODUCT_HISTORY
 from fitpipe.core.tables import tables
+from fitpipe.report.answer import Answer, answer
 from fitpipe.report.figures import Row
-from fitpipe.report.model_summary import MatrixSet, Standing
+from fitpipe.report.model_summary import IS_OVERALL, Standing, read_matrices
 from fitpipe.store import Release, Warehouse
 from fitpipe.store.files import read_json
-
-IS_OVERALL = col("dimension") == "all"
 
 
 class Overview:
@@ -23,7 +23,7 @@ class Overview:
 
     def __init__(self, release: Release, grain: str = "all", with_segments: bool = False) -> None:
         self.release, self.grain = release, grain
-        self._wanted = pl.lit(True) if with_segments else IS_OVERALL
+        self._with_segments = with_segments
 
     def rows(self, table: str, *conditions: pl.Expr, **equal: object) -> list[Row]:
         """Some rows of a table, in the order of its key."""
@@ -47,33 +47,21 @@ class Overview:
         return self.rows("quality_results", is_news)
 
     @cached_property
+    def answer(self) -> Answer:
+        return answer(self.release, self.grain)
+
+    @cached_property
     def standings(self) -> list[Standing]:
-        """Every model, best first. Models may have scored different lines, so the paired verdicts
-        decide, and only then the cost as a share of the baseline's."""
-        losses = [
-            row["model_b"] if row["winner"] == row["model_a"] else row["model_a"]
-            for row in self.rows(
-                "model_comparisons", IS_OVERALL, col("winner").is_not_null(), grain=self.grain
-            )
-        ]
-
-        def rank(standing: Standing) -> tuple[float, ...]:
-            if standing.matrices is None:
-                return (inf,)
-            row = standing.matrices.figures
-            cost, baseline = row["adjusted_cost_per_line"], row["adjusted_baseline_cost_per_line"]
-            return (
-                row["is_sparse"],
-                losses.count(standing.name),
-                cost / baseline if baseline else inf,
-            )
-
-        return sorted(self._standings(), key=rank)
+        """Every model: the candidates in their ranking, those with no matrix, then the baseline."""
+        places = {verdict.model: at for at, verdict in enumerate(self.answer.ranking)}
+        return sorted(
+            self._standings(), key=lambda s: (s.name == PRODUCT_HISTORY, places.get(s.name, inf))
+        )
 
     @property
     def judged(self) -> list[str]:
-        """The models that have a matrix, best first."""
-        return [standing.name for standing in self.standings if standing.matrices]
+        """The candidates that have a matrix, best first."""
+        return [verdict.model for verdict in self.answer.ranking]
 
     def standing(self, model: str) -> Standing:
         named = {standing.name: standing for standing in self.standings}
@@ -99,7 +87,7 @@ class Overview:
             "thresholds": self.rows("decision_thresholds"),
         }
         by_model = {name: {row["model"]: row for row in rows} for name, rows in single.items()}
-        matrices = self._matrices()
+        matrices = read_matrices(self.release, self.grain, segments=self._with_segments)
 
         def own(rows: list[Row], model: str, order: str) -> list[Row]:
             return sorted((row for row in rows if row["model"] == model), key=lambda r: r[order])
@@ -110,6 +98,7 @@ class Overview:
                 matrices.get(model),
                 weak=own(weak, model, "rank"),
                 corrected=own(corrected, model, "class_order"),
+                verdict=self.answer.verdict(model),
                 **counted.get(model, {}),
                 **{name: rows.get(model) for name, rows in by_model.items()},  # type: ignore[arg-type]
             )
@@ -118,25 +107,6 @@ class Overview:
 
     def _period(self, table: str, *conditions: pl.Expr) -> pl.LazyFrame:
         return self.release.scan(table).filter(*conditions, grain=self.grain)
-
-    def _matrices(self) -> dict[str, MatrixSet]:
-        orders: dict[str, tuple[str, ...]] = {
-            "confusion_cells": ("actual_order", "predicted_order"),
-            "class_metrics": ("class_order",),
-            "segment_metrics": (),
-        }
-        frames = pl.collect_all(
-            self._period(table, self._wanted).sort(
-                ~IS_OVERALL, "dimension", "segment", "subsegment", *order
-            )
-            for table, order in orders.items()
-        )
-        cells, classes, segments = (frame.partition_by("model", as_dict=True) for frame in frames)
-        return {
-            key[0]: MatrixSet(cells[key], classes[key], own, self.release.manifest["costs"])
-            for key, own in segments.items()
-            if own["lines"][0]
-        }
 
 
 def blocking_findings(warehouse: Warehouse) -> list[Row]:

@@ -1,10 +1,9 @@
 """What the figures say about one model, in the words that the terminal and the report share.
 The text is plain, and a sentence that does not apply is empty."""
 
-from math import sqrt
-from operator import mul
-
 from fitpipe.core.classes import CLASSES, FIT
+from fitpipe.core.facts import FEWEST_SIZED, PRODUCT_HISTORY
+from fitpipe.report.answer import Answer
 from fitpipe.report.figures import (
     Row,
     count,
@@ -18,7 +17,16 @@ from fitpipe.report.figures import (
 from fitpipe.report.model_summary import MatrixSet, Standing
 
 WEAKEST_NAMED = 2
-_Z = 1.96
+NO_BASIS = (
+    "No verdict on cost: advice was shown and there is no holdout, so the lines of shoppers who "
+    "obeyed it are missing from these figures."
+)
+_OUTCOMES = {
+    "better": "beats",
+    "worse": "does worse than",
+    "unclear": "does not clearly beat",
+    "same": "is no better than",
+}
 _LEANS = {
     "misses_too_small": "It leans towards missing too-small garments",
     "misses_too_large": "It leans towards missing too-large garments",
@@ -74,14 +82,17 @@ def cost(matrices: MatrixSet) -> str:
     row = matrices.figures
     if not matrices.roles or row["cost_per_line"] is None:
         return ""
-    shares = [own["support"] / row["lines"] for own in matrices.per_class]
-    constants = [sum(map(mul, shares, column)) for column in zip(*matrices.costs, strict=True)]
-    fit = matrices.roles.index(FIT)
-    best = min(range(matrices.size), key=lambda at: (constants[at], at != fit))
+    if not matrices.is_fair:
+        return NO_BASIS
+    constants, best, fit = (
+        matrices.constant_costs,
+        matrices.best_constant,
+        matrices.roles.index(FIT),
+    )
     answer = spoken(CLASSES[matrices.roles[best]])
     is_adjusted = row.get("unexplained_lines") and row["adjusted_cost_per_line"] is not None
     return joined(
-        f"On cost, it {_outcome(matrices, best)} always answering {answer}: "
+        f"On cost, it {_OUTCOMES[matrices.against_constant]} always answering {answer}: "
         f"{number(row['cost_per_line'])} a line against {number(row['baseline_cost_per_line'])}.",
         "" if best == fit else f"Always answering fit costs {number(constants[fit])}.",
         f"With unexplained returns shared out, {number(row['adjusted_cost_per_line'])} against "
@@ -91,28 +102,55 @@ def cost(matrices: MatrixSet) -> str:
     )
 
 
-def _outcome(matrices: MatrixSet, constant: int) -> str:
-    """A side is taken only if the gap is beyond chance, and raw and adjusted cost agree."""
-    row, gap, squares = matrices.figures, 0.0, 0.0
-    for counts, prices in zip(matrices.grid, matrices.costs, strict=True):
-        for lines, price in zip(counts, prices, strict=True):
-            gap += lines * (price - prices[constant])
-            squares += lines * (price - prices[constant]) ** 2
-    if not squares:
-        return "is no better than"
-    adjusted = gap
-    if row.get("unexplained_lines"):
-        adjusted = (row["adjusted_cost_per_line"] or 0) - (
-            row["adjusted_baseline_cost_per_line"] or 0
-        )
-    if abs(gap) <= _Z * sqrt(squares) or gap * adjusted <= 0:
-        return "does not clearly beat"
-    return "beats" if gap < 0 else "does worse than"
+def basis(standing: Standing) -> str:
+    """Which lines the headline figures are of, where those are not all of the model's."""
+    if not standing.verdict or standing.verdict.basis != "holdout":
+        return ""
+    lines = counted(standing.verdict.matrices.figures["lines"], "labelled line")
+    return (
+        f"Advice was shown, so these figures are of the holdout: {lines} that it could not reach."
+    )
+
+
+def history(standing: Standing) -> str:
+    """Whether the model beats a lookup of each product's past returns."""
+    verdict = standing.verdict
+    if not verdict or not verdict.history or not (outcome := verdict.against_history):
+        return ""
+    row = verdict.history.figures
+    return (
+        f"It {_OUTCOMES[outcome]} {PRODUCT_HISTORY}, a lookup of each product's past returns: "
+        f"{number(row['cost_a'])} a line against {number(row['cost_b'])}."
+    )
+
+
+def none_beats_history(answer: Answer) -> str:
+    outcomes = [verdict.against_history for verdict in answer.ranking]
+    if not outcomes or "better" in outcomes or None in outcomes:
+        return ""
+    return f"No model beats {PRODUCT_HISTORY}, a lookup of each product's past returns."
+
+
+def sizes(standing: Standing) -> str:
+    """How often a size model names the right size, and its misses that are gaps in the range."""
+    if not standing.verdict or not (row := standing.verdict.sizes):
+        return ""
+    own, unaided = row["adjusted_exact_share"], row["adjusted_shopper_exact_share"]
+    return joined(
+        f"It names the right size for {percent(own)} of lines, against {percent(unaided)} for "
+        f"shoppers unaided, and for {percent(row['misfit_exact_share'])} of the misfits."
+        if unaided is not None and row["misfit_lines"] >= FEWEST_SIZED
+        else "",
+        f"Of its misses, {count(row['range_gap_lines'])} are gaps in the size range: no further "
+        "size exists."
+        if row["range_gap_lines"]
+        else "",
+    )
 
 
 def lean(matrices: MatrixSet) -> str:
     row = matrices.figures
-    if row.get("miss_gap") is None:
+    if row.get("miss_gap") is None or not matrices.is_fair:
         return ""
 
     def points(*columns: str) -> str:
@@ -175,18 +213,7 @@ def corrected(standing: Standing) -> str:
 
 
 def advice(standing: Standing) -> str:
-    if not (row := standing.advice):
-        return ""
-    rates = [
-        f"{percent(row[f'{choice}_misfit_rate'])} when {choice}"
-        for choice in ("followed", "overridden")
-        if row[f"{choice}_misfit_rate"] is not None
-    ]
-    return joined(
-        row["finding"],
-        f"Where shown, it was followed on {percent(row['followed_share'])} of lines. The misfit "
-        f"rate was {' and '.join(rates)}.",
-    )
+    return standing.advice["finding"] if standing.advice else ""
 
 
 def early(standing: Standing) -> str:

@@ -5,7 +5,6 @@ import re
 from rich.console import Console
 
 from fitpipe.report import label_summary, sentences
-from fitpipe.report.comparison import compare
 from fitpipe.report.figures import counted
 from fitpipe.report.model_summary import Standing
 from fitpipe.report.overview import Overview
@@ -26,8 +25,11 @@ def print_summary(
     for standing in standings:
         _print_model(out, overview, standing)
         out.print()
-    if model is None and len(overview.judged) > 1:
-        print_lines(out, compare(release, overview.judged[0], overview.judged[1], grain).verdict)
+    if model is None:
+        answer = overview.answer
+        print_lines(out, answer.comparison.verdict if answer.comparison else "")
+        print_lines(out, sentences.none_beats_history(answer))
+        print_lines(out, *(effect.sentence for effect in answer.effects))
     if not nothing:
         print_lines(
             out, sentences.joined(label_summary.labels(overview), label_summary.noise(overview))
@@ -47,7 +49,7 @@ def _print_model(out: Console, overview: Overview, standing: Standing) -> None:
     early = sentences.early(standing) if sentences.is_mostly_open(standing) else ""
     is_recent = overview.grain == "recent"
     uncounted = "" if is_recent else sentences.uncounted(standing)
-    if not (matrices := standing.matrices):
+    if not (matrices := standing.headline):
         title = (
             f"{standing.name}: no labelled line {'in the recent period' if is_recent else 'yet'}."
         )
@@ -56,5 +58,7 @@ def _print_model(out: Console, overview: Overview, standing: Standing) -> None:
     lines = counted(matrices.figures["lines"], "labelled line")
     since = f" in the 28 days from {matrices.figures['period_start']}" if is_recent else ""
     title = f"{standing.name}: {lines}{since}, as of {overview.release.as_of}"
-    print_matrix(out, title, matrices, beside_recall=sentences.advice(standing))
+    advice = sentences.joined(sentences.basis(standing), sentences.advice(standing))
+    print_matrix(out, title, matrices, beside_recall=advice)
+    print_lines(out, sentences.history(standing), sentences.sizes(standing))
     print_lines(out, sentences.weakest(standing), sentences.corrected(standing), uncounted, early)

@@ -24,7 +24,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from airflow.sdk import DAG, Param, TriggerRule, get_current_context, task
+from airflow.sdk import DAG, Param, get_current_context, task
 
 sys.path.append(str(Path(__file__).parent))
 import fitpipe_tasks as tasks
@@ -36,22 +36,22 @@ def optional(description: str, **schema: Any) -> Param:
 
 
 @task
-def begin() -> Any:
+def begin() -> list[list[str]]:
     """Find the months to score, and share them out; or delete the stored model."""
     run, batches = call("begin", params=tasks.params())
     # Airflow maps over a return value only, so the run goes under a key of its own.
     get_current_context()["ti"].xcom_push("run", run)
-    return batches
+    return tasks.padded(batches, "score")
 
 
 @task
 def score(run: tasks.Run, months: list[str]) -> None:
     """Get the model's answers for some months."""
-    call("score", run=run, months=months, params=tasks.params())
+    if months:
+        call("score", run=run, months=months, params=tasks.params())
 
 
-# With nothing left to score `score` is skipped, and the run must go on.
-@task(trigger_rule=TriggerRule.NONE_FAILED)
+@task
 def store(run: tasks.Run) -> None:
     """Keep the answers, and put the stored models beside the published rows."""
     call("store", run=run, params=tasks.params())

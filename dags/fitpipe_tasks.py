@@ -3,7 +3,7 @@
 import logging
 from typing import Any
 
-from airflow.sdk import Asset, Context, Param, TriggerRule, chain, get_current_context, task
+from airflow.sdk import Asset, Context, Param, chain, get_current_context, task
 from fitpipe_deployment import AirflowSkipException, Deployment
 from fitpipe_process import call
 
@@ -32,6 +32,14 @@ def params() -> dict[str, Any]:
     return dict(get_current_context()["params"].items())
 
 
+def padded(batches: list[list[str]], mapped_task: str) -> list[list[str]]:
+    """With empty batches added, so that there is one at least, and never fewer than before the run
+    was cleared. With none Airflow skips all that follows, and with fewer 3.1 stalls the run."""
+    own = get_current_context()["ti"]
+    before = own.get_ti_count(own.dag_id, task_ids=[mapped_task], run_ids=[own.run_id])
+    return batches + [[] for _ in range(max(1, before) - len(batches))]
+
+
 def _notify(context: Context, message: str) -> None:
     if notifier := Deployment.from_environment().load_notifier():
         notifier({**context, "fitpipe_message": message})
@@ -50,25 +58,26 @@ DEFAULT_ARGS = {"retries": 3, "on_failure_callback": _on_failure}
 
 
 @task
-def plan(run: Run) -> Any:
+def plan(run: Run) -> list[list[str]]:
     """Find the stale months, and share all months out in batches."""
-    return call("plan", run=run)
+    return padded(call("plan", run=run), "label")
 
 
 @task
 def label(run: Run, months: list[str]) -> None:
     """Label those of some months that are stale. It needs the warehouse alone."""
-    call("label", run=run, months=months)
+    if months:
+        call("label", run=run, months=months)
 
 
 @task
 def count(run: Run, months: list[str]) -> None:
     """Count those of some months that are stale. It needs the warehouse alone."""
-    call("count", run=run, months=months)
+    if months:
+        call("count", run=run, months=months)
 
 
-# With no month at all the mapped tasks are skipped, and the run must go on to the gate.
-@task(trigger_rule=TriggerRule.NONE_FAILED)
+@task
 def build(run: Run) -> None:
     """Derive the tables from the counts."""
     call("build", run=run)

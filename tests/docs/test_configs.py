@@ -35,12 +35,13 @@ EXPORTS = {
     ("orders", "amazon", ".txt"): platforms.amazon_orders,
     ("returns", "amazon", ".txt"): platforms.amazon_fba_returns,
 }
-# Fivetran's recipe is run in test_presets.py.
+# Fivetran's recipe is run in test_presets.py. The others name services that no test may call.
+ELSEWHERE = re.compile(r"_fivetran|(snowflake|bigquery|iceberg)://")
 CONFIGS = {
     f"{page}-{number}": text
     for page in PAGES
     for number, (_, text) in enumerate(blocks(page, "toml"), start=1)
-    if "_fivetran" not in text
+    if not ELSEWHERE.search(text)
 }
 REMOTE = re.compile(r"^(uri|connection) =|s3://", re.M)
 
@@ -115,3 +116,10 @@ def test_a_config_for_servers_runs(name, server, tmp_path, monkeypatch):
         assert execute(uri, may_read) == [(True,)]
         assert execute(uri, "select label from fitpipe.fit_labels") == [("too_small",)]
         execute(uri, "drop owned by analysts")
+
+
+@pytest.mark.parametrize("scheme", ["snowflake", "bigquery", "iceberg"])
+def test_a_config_for_a_service_is_valid(scheme, tmp_path):
+    given = tomllib.loads(block("databases.md", "toml", f"{scheme}://"))
+    sources = {kind: {"path": "unused"} for kind in ROWS} | given["sources"]
+    assert validate({"sources": sources}, tmp_path).sources.orders[0].options

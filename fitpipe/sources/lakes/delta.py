@@ -95,9 +95,9 @@ class _Version:
 
     def _column(self, header: str, rows: pl.DataFrame, partition: dict[str, Any]) -> pl.Series:
         stored = self.stored_as[header]
-        if header in partition or stored in partition or stored not in rows:
+        if header in partition or stored not in rows:
             # A column that was added after the file was written is null in it.
-            value = partition.get(header, partition.get(stored))
+            value = partition.get(header)
             column = pl.Series(header, [value], pl.String if value is None else None)
             return column.new_from_index(0, rows.height)
         column = rows[stored].alias(header)

@@ -8,7 +8,7 @@ import polars as pl
 
 @dataclass(frozen=True)
 class Explanation:
-    """One order. In `returns` and `predictions`, `line` is a position in `lines`."""
+    """One order. Its `returns` and `predictions` join to its `lines` on `line_key`."""
 
     order_id: str
     as_of: date

@@ -42,6 +42,11 @@ def fingerprint(*values: object) -> str:
     return blake2b(text.encode(), digest_size=10).hexdigest()
 
 
+def frame_fingerprint(rows: pl.DataFrame) -> str:
+    """A name for a frame's rows, in whatever order. It holds for one version of polars."""
+    return fingerprint(rows.columns, blake2b(rows.hash_rows().sort().to_numpy().data).hexdigest())
+
+
 @cache
 def code_version(step: Step = "pull") -> str:
     """Changes with the code that the step uses, and with how polars hashes."""

@@ -5,10 +5,10 @@ earliest that any version of any of its lines is dated. So a month is labelled f
 """
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Sequence
 from datetime import date
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import polars as pl
 from pydantic import BaseModel
@@ -16,7 +16,9 @@ from pydantic import BaseModel
 from fitpipe.core import parallel
 from fitpipe.core.fingerprint import fingerprint
 from fitpipe.core.frames import stack
-from fitpipe.core.inputs import Kind
+from fitpipe.core.inputs import DESCRIBES_LINES, Kind
+from fitpipe.core.rows import complete, internal_name
+from fitpipe.ingest.exports import Export
 from fitpipe.store import Warehouse
 from fitpipe.store.files import read_rows
 
@@ -39,8 +41,17 @@ def month_name(month: int) -> str:
     return "unmatched" if month == NO_MONTH else f"{month // 12:04}-{month % 12 + 1:02}"
 
 
-class Slice(BaseModel):
-    """One cache file: the rows of one batch that belong to one month."""
+class Checksum(NamedTuple):
+    """One unit's rows in a partition. Checksums of consecutive rows add up."""
+
+    unit: int
+    rows: int
+    plain: int  # the sum of the rows' hashes
+    weighted: int  # the same, each times its position
+
+
+class Partition(BaseModel):
+    """One cache file: the rows of one batch that belong to one month, and to one model."""
 
     file: str
     group: str  # the source's kind, or BROWSING
@@ -49,9 +60,8 @@ class Slice(BaseModel):
     columns: list[str]
     first: date | None
     last: date | None
-    # For each unit: its position, its rows, the sum of their hashes, and that sum weighted by row.
-    sums: list[tuple[int, int, int, int]]
-    names: list[str] = []  # the channels of orders, the models of predictions
+    checksums: list[Checksum]
+    names: list[str] = []  # the channels of orders, the one model of predictions
     last_start: date | None = None  # the latest day that a return window starts
     longest_window: int | None = None
 
@@ -63,20 +73,21 @@ class Pull(BaseModel):
     kind: Kind
     reading: str  # a fingerprint of how they were read
     units: list[tuple[str, str]]  # name and stamp
+    latest_rows: dict[str, date] = {}  # the latest date in each unit
     rows: int = 0  # rejected ones too
-    slices: list[Slice] = []
+    partitions: list[Partition] = []
     rejected: list[str] = []
-    order_keys: list[str] = []
+    order_months: list[str] = []
 
     def files(self) -> list[str]:
-        return [*(piece.file for piece in self.slices), *self.rejected, *self.order_keys]
+        return [*(part.file for part in self.partitions), *self.rejected, *self.order_months]
 
 
-class Placed(NamedTuple):
-    """A slice, with its source's position and the precedence of each of its pull's units."""
+class _Ranked(NamedTuple):
+    """A partition, with its source and the rank of each of its pull's units."""
 
-    slice: Slice
-    source: int
+    partition: Partition
+    source: str
     ranks: list[int]
 
 
@@ -88,35 +99,54 @@ class Catalog(BaseModel):
     pulls: list[Pull] = []
 
     @cached_property
-    def _placed(self) -> dict[str, dict[int, list[Placed]]]:
+    def exports(self) -> list[tuple[str, Export]]:
+        """Each unit with its source, by rank: sources as they are listed, then oldest first."""
         position = {name: index for index, (name, _) in enumerate(self.sources)}
-        units = sorted((position[p.source], name) for p in self.pulls for name, _ in p.units)
-        rank = {unit: index for index, unit in enumerate(units)}
-        placed: dict[str, dict[int, list[Placed]]] = defaultdict(lambda: defaultdict(list))
+        units = (
+            (pull.source, Export.of(name, pull.latest_rows.get(name)))
+            for pull in self.pulls
+            for name, _ in pull.units
+        )
+        return sorted(units, key=lambda unit: (position[unit[0]], unit[1]))
+
+    @cached_property
+    def _by_month(self) -> dict[str, dict[int, list[_Ranked]]]:
+        rank = {(source, export.name): at for at, (source, export) in enumerate(self.exports)}
+        found: dict[str, dict[int, list[_Ranked]]] = defaultdict(lambda: defaultdict(list))
         for pull in self.pulls:
-            source = position[pull.source]
-            ranks = [rank[source, name] for name, _ in pull.units]
-            for piece in sorted(pull.slices, key=lambda piece: piece.batch):
-                placed[piece.group][piece.month].append(Placed(piece, source, ranks))
-        return {group: dict(months) for group, months in placed.items()}
+            ranks = [rank[pull.source, name] for name, _ in pull.units]
+            for part in sorted(pull.partitions, key=lambda part: part.batch):
+                found[part.group][part.month].append(_Ranked(part, pull.source, ranks))
+        return {group: dict(months) for group, months in found.items()}
+
+    def _ranked(self, group: str, month: int, model: str | None) -> list[_Ranked]:
+        every = self._by_month.get(group, {}).get(month, [])
+        return [one for one in every if model is None or model in one.partition.names]
 
     def months(self, group: str) -> list[int]:
-        return sorted(self._placed.get(group, {}))
+        return sorted(self._by_month.get(group, {}))
 
-    def placed(self, group: str, month: int) -> list[Placed]:
-        return self._placed.get(group, {}).get(month, [])
+    def months_between(self, group: str, first: date, last: date) -> list[int]:
+        """The months that may have rows dated from `first` to `last`."""
+        spans = ((month, self.span(group, month)) for month in self.months(group))
+        return [month for month, span in spans if span and span[0] <= last and first <= span[1]]
 
-    def slices(self, group: str, month: int | None = None) -> list[Slice]:
+    def partitions(
+        self, group: str, month: int | None = None, model: str | None = None
+    ) -> list[Partition]:
         months = self.months(group) if month is None else [month]
-        return [placed.slice for one in months for placed in self.placed(group, one)]
+        return [one.partition for each in months for one in self._ranked(group, each, model)]
+
+    def has_column(self, group: str, column: str, month: int | None = None) -> bool:
+        return any(column in part.columns for part in self.partitions(group, month))
 
     def span(self, group: str, month: int) -> tuple[date, date] | None:
         """The first and last dates on the rows."""
-        days = [day for s in self.slices(group, month) for day in (s.first, s.last) if day]
+        days = [day for p in self.partitions(group, month) for day in (p.first, p.last) if day]
         return (min(days), max(days)) if days else None
 
     def rows(self, group: str, month: int) -> int:
-        return sum(rows for piece in self.slices(group, month) for _, rows, _, _ in piece.sums)
+        return sum(unit.rows for part in self.partitions(group, month) for unit in part.checksums)
 
     def months_at_once(self) -> int:
         """How many months to work on side by side. A million rows take about 0.2 GB."""
@@ -124,34 +154,48 @@ class Catalog(BaseModel):
         return min(parallel.WORKERS, max(1, 10_000_000 // max(sizes, default=1)))
 
     def names(self, group: str, month: int | None = None) -> list[str]:
-        return sorted({name for piece in self.slices(group, month) for name in piece.names})
+        return sorted({name for part in self.partitions(group, month) for name in part.names})
 
-    def digest(self, group: str, month: int) -> str:
-        """Names the rows and their order, however files and batches happen to divide them."""
-        runs = sorted(
-            (ranks[unit], piece.batch, self.sources[source][0], rows, plain, weighted)
-            for piece, source, ranks in self.placed(group, month)
-            for unit, rows, plain, weighted in piece.sums
-        )
+    def digest(self, group: str, month: int, model: str | None = None) -> str:
+        """A fingerprint of what `read` gives, however files and batches divide the rows."""
+        runs = [
+            (ranks[checksum.unit], source, checksum)
+            for part, source, ranks in self._ranked(group, month, model)
+            for checksum in part.checksums
+        ]
         totals: dict[str, tuple[int, int, int]] = {}
-        for _, _, source, rows, plain, weighted in runs:
-            before, all_plain, all_weighted = totals.get(source, (0, 0, 0))
+        for _, source, run in sorted(runs, key=lambda run: run[0]):
+            rows, plain, weighted = totals.get(source, (0, 0, 0))
             totals[source] = (
-                before + rows,
-                (all_plain + plain) % 2**64,
-                (all_weighted + weighted + before * plain) % 2**64,
+                rows + run.rows,
+                (plain + run.plain) % 2**64,
+                (weighted + run.weighted + rows * run.plain) % 2**64,
             )
         return fingerprint(list(totals.items()))
 
     def read(
-        self, warehouse: Warehouse, group: str, month: int, without: Collection[str] = ()
+        self,
+        warehouse: Warehouse,
+        group: str,
+        month: int,
+        model: str | None = None,
+        columns: Sequence[str] | None = None,
     ) -> pl.DataFrame:
-        """The rows, with `source` (a position in `sources`) and `rank` (the later unit wins)."""
+        """The rows from the oldest export to the newest, with `source` and `rank` (a position in
+        `exports`). A column of their kind that they lack, or that is not asked for, is null."""
+        sources = pl.Enum([name for name, _ in self.sources])
 
-        def read_one(piece: Slice, source: int, ranks: list[int]) -> pl.DataFrame:
-            wanted = [column for column in piece.columns if column not in without]
-            rows = read_rows(warehouse.rows / piece.file, wanted)
+        def read_one(part: Partition, source: str, ranks: list[int]) -> pl.DataFrame:
+            wanted = [c for c in part.columns if not columns or c in (*columns, "unit")]
+            rows = read_rows(warehouse.rows / part.file, wanted)
             rank = pl.Series("rank", ranks, pl.UInt32).gather(rows.drop_in_place("unit"))
-            return rows.with_columns(rank, source=pl.lit(source, pl.UInt16))
+            if group in DESCRIBES_LINES:
+                rows = rows.rename(internal_name)
+            return rows.hstack([rank]).with_columns(source=pl.lit(source, sources))
 
-        return stack(read_one(*placed) for placed in self.placed(group, month))
+        ranked = self._ranked(group, month, model)
+        ranked.sort(key=lambda one: min(one.ranks))
+        kind = cast("Kind", "predictions" if group == BROWSING else group)
+        rows = stack(read_one(*one) for one in ranked)
+        rows = complete(rows, kind, rank=pl.UInt32(), source=sources)
+        return rows if rows["rank"].is_sorted() else rows.sort("rank", maintain_order=True)

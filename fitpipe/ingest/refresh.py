@@ -2,21 +2,22 @@
 
 import logging
 from collections.abc import Callable, Collection, Iterator, Sequence
+from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import NamedTuple
 
-import numpy as np
 import polars as pl
+from polars import col
 
 from fitpipe.core import parallel
 from fitpipe.core.fingerprint import code_version, fingerprint
 from fitpipe.core.inputs import DESCRIBES_LINES, Batch, Unit
 from fitpipe.core.settings import Settings, Source
-from fitpipe.ingest.accumulate import accumulated, stored_unit
-from fitpipe.ingest.catalog import BROWSING, NO_MONTH, Catalog, Pull
+from fitpipe.ingest.accumulate import STORED, accumulated, stored_unit
+from fitpipe.ingest.catalog import BROWSING, DATED_BY, NO_MONTH, Catalog, Pull
 from fitpipe.ingest.erased import read_unerased
-from fitpipe.ingest.partitions import keyed, month_of, save, write_slices
-from fitpipe.ingest.routing import Homes, reroute
+from fitpipe.ingest.partitions import grouped, month_of, save, write_partitions
+from fitpipe.ingest.routing import OrderMonths, months_seen, read_seen, reroute
 from fitpipe.sources import list_units
 from fitpipe.store import Warehouse
 from fitpipe.store.files import children
@@ -61,10 +62,10 @@ def refresh(
     others = [one for one in wanted if one.source.kind != "orders"]
     # Few rows can wait without a month, for `reroute` to look their orders up.
     is_bulk = sum(unit.size for one in others for unit in one.units) > FEW_BYTES
-    homes = Homes.of_pulls(warehouse, pulls if is_bulk else [])
-    pulls += _read(warehouse, settings, others, homes)
+    months = OrderMonths(read_seen(warehouse, pulls if is_bulk else []))
+    pulls += _read(warehouse, settings, others, months)
     if wanted or removed:
-        pulls = reroute(warehouse, pulls, added, removed, homes if is_bulk else None)
+        pulls = reroute(warehouse, pulls, added, removed, months if is_bulk else None)
     names = [source for source in previous.sources if source[0] in untouched]
     names += [(source.name, source.kind) for source in sources]
     return Catalog(code=code_version(), sources=names, pulls=pulls)
@@ -94,12 +95,12 @@ def _compare(
     unchanged = [p for p in previous.pulls if p.reading == reading and holds(set(p.units))]
     known = {name for pull in unchanged for name, _ in pull.units}
     fresh = [unit for unit in units if unit.name not in known]
-    groups = [fresh] if source.accumulate and fresh else list(_grouped(fresh))
+    groups = [fresh] if source.accumulate and fresh else list(_read_together(fresh))
     blank = Pull(source=source.name, kind=source.kind, reading=reading, units=[])
     return unchanged, [Wanted(source, group, blank.model_copy(deep=True)) for group in groups]
 
 
-def _grouped(units: list[Unit]) -> Iterator[list[Unit]]:
+def _read_together(units: list[Unit]) -> Iterator[list[Unit]]:
     group: list[Unit] = []
     for unit in units:
         too_big = sum(member.size for member in group) + unit.size > MOST_BYTES
@@ -112,7 +113,7 @@ def _grouped(units: list[Unit]) -> Iterator[list[Unit]]:
 
 
 def _read(
-    warehouse: Warehouse, settings: Settings, wanted: list[Wanted], homes: Homes | None
+    warehouse: Warehouse, settings: Settings, wanted: list[Wanted], months: OrderMonths | None
 ) -> list[Pull]:
     def read(one: Wanted) -> None:
         source, units, pull = one
@@ -121,12 +122,14 @@ def _read(
         else:
             batches = read_unerased(warehouse, source, units, settings)
         # Each batch is stored while the next is read, so that one large file fills two cores.
-        store = partial(_store, warehouse, one, homes)
+        store = partial(_store, warehouse, settings.timezone, one, months)
         for stored in parallel.each(store, enumerate(batches), workers=1):
             pull.rows += stored.rows
-            pull.slices += stored.slices
+            pull.partitions += stored.partitions
             pull.rejected += stored.rejected
-            pull.order_keys += stored.order_keys
+            pull.order_months += stored.order_months
+            for name, day in stored.latest_rows.items():
+                pull.latest_rows[name] = max(day, pull.latest_rows.get(name, day))
             so_far = sum(other.pull.rows for other in wanted if other.source is source)
             log.debug("Reading %s: %s rows", source.name, f"{so_far:,}")
         pull.units = [(unit.name, unit.stamp) for unit in units]
@@ -139,30 +142,36 @@ def _read(
 
 
 def _store(
-    warehouse: Warehouse, wanted: Wanted, homes: Homes | None, numbered: tuple[int, Batch]
+    warehouse: Warehouse,
+    timezone: str,
+    wanted: Wanted,
+    months: OrderMonths | None,
+    numbered: tuple[int, Batch],
 ) -> Pull:
     """Write one batch to the cache, and give the share of the pull that it makes."""
     number, batch = numbered
-    empty: dict[str, object] = {"slices": [], "rejected": [], "order_keys": []}
-    stored = wanted.pull.model_copy(update=empty)
+    names = pl.Series("file", [unit.name for unit in wanted.units])
+    stored = Pull(source=wanted.source.name, kind=wanted.source.kind, reading="", units=[])
     stored.rows = batch.rows.height + batch.rejected.height
     if batch.rejected.height:
-        names = pl.Series("file", [unit.name for unit in wanted.units])
         rejected = batch.rejected.with_columns(names.gather(batch.rejected["unit"]))
         stored.rejected.append(save(warehouse, rejected.select("file", "row", "cause")))
-    for group, rows in keyed(batch.rows, wanted.source).items() if batch.rows.height else ():
+    if (dated_by := DATED_BY.get(stored.kind, "")) in batch.rows:
+        # A date in the future is a typing error, and says nothing of when a file was exported.
+        past = batch.rows.lazy().filter(col(dated_by) <= datetime.now(UTC).date() + timedelta(1))
+        latest = past.group_by("unit").agg(pl.max(dated_by)).collect().rows()
+        stored.latest_rows = {names[unit]: day for unit, day in latest if names[unit] != STORED}
+    for group, rows in grouped(batch, wanted.source, timezone):
         if rows.is_empty():
             continue
-        if homes is None:
-            # Whole orders, so that the versions of a line stay in order wherever they move.
-            within = Homes(rows["order_key"].to_numpy(), month_of(rows["ordered_on"]))
-            stored.order_keys.append(save(warehouse, within.orders()))
-            months = within.own
-        elif "order_key" in rows:
-            months = homes.of(rows["order_key"].to_numpy())
+        if months is None:
+            seen, own = months_seen(rows)
+            stored.order_months.append(save(warehouse, seen))
+        elif "order_id" in rows:
+            own = months.of(rows["order_id"].hash())
         elif group == BROWSING:
-            months = month_of(rows["predicted_on"])
+            own = rows.select(month_of(col("predicted_on"))).to_series()
         else:
-            months = np.full(rows.height, NO_MONTH)
-        stored.slices += write_slices(warehouse, rows, months, group, number)
+            own = pl.repeat(NO_MONTH, rows.height, eager=True)
+        stored.partitions += write_partitions(warehouse, rows, own, group, number)
     return stored

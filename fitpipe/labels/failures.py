@@ -6,7 +6,7 @@ from polars import col
 from fitpipe.core.classes import TOO_LARGE, TOO_SMALL
 from fitpipe.core.frames import per_value
 from fitpipe.labels.areas import SEVERAL, area_name
-from fitpipe.labels.returns import Said
+from fitpipe.labels.returns import ParsedReturns
 
 # Where an area was named, most trusted first.
 _COLUMN, _REASON, _COMMENT = range(3)
@@ -15,14 +15,14 @@ _STATED = col("meaning").replace_strict(
 )
 
 
-def mentions(said: Said) -> pl.DataFrame:
-    """line, area, direction (null if not stated) and origin."""
+def mentions(parsed: ParsedReturns) -> pl.DataFrame:
+    """line_key, area, direction (null if not stated) and origin."""
     parts = {
-        _REASON: said.returns.drop_nulls("area").select("line", "area", direction=_STATED),
-        _COMMENT: said.comments.select("line", "area", "direction"),
+        _REASON: parsed.returns.drop_nulls("area").select("line_key", "area", direction=_STATED),
+        _COMMENT: parsed.comments.select("line_key", "area", "direction"),
     }
-    if said.returns["body_area"].count():
-        parts[_COLUMN] = _listed(said.returns.drop_nulls("body_area"))
+    if parsed.returns["body_area"].count():
+        parts[_COLUMN] = _listed(parsed.returns.drop_nulls("body_area"))
     return pl.concat(
         part.with_columns(origin=pl.lit(origin, pl.UInt8)) for origin, part in parts.items()
     ).drop_nulls("area")
@@ -31,28 +31,28 @@ def mentions(said: Said) -> pl.DataFrame:
 def _listed(returns: pl.DataFrame) -> pl.DataFrame:
     """The areas in the body_area column, which may list several."""
     areas = col("body_area").str.replace_all(" (?:and|und) ", ",").str.extract_all("[^,;|/+&]+")
-    listed = returns.select("line", area=areas, direction=_STATED).explode("area")
+    listed = returns.select("line_key", area=areas, direction=_STATED).explode("area")
     return listed.with_columns(per_value(listed["area"], area_name).cast(pl.String))
 
 
 def area_directions(named: pl.DataFrame) -> pl.DataFrame:
-    """line, area, direction. An area with no direction of its own takes its line's label."""
+    """line_key, area, direction. An area with no direction of its own takes its line's label."""
     trust = pl.when(col("direction").is_null()).then(_COMMENT + 1).otherwise("origin")
     directed = named.with_columns(col("direction").fill_null(col("label")), trust=trust)
     return (
-        _most_trusted(directed.drop_nulls("direction"), "trust", ["line", "area"], "direction")
+        _most_trusted(directed.drop_nulls("direction"), "trust", ["line_key", "area"], "direction")
         .filter("is_agreed")
-        .select("line", "area", "direction")
-        .sort("line", "area")
+        .select("line_key", "area", "direction")
+        .sort("line_key", "area")
     )
 
 
 def failed_area(named: pl.DataFrame) -> pl.DataFrame:
-    """line, body_area. An area that failed the other way does not explain the line's label."""
+    """line_key, body_area. An area that failed the other way does not explain the line's label."""
     explains = (col("direction") == col("label")).fill_null(True)
-    areas = _most_trusted(named.filter(explains), "origin", ["line"], "area")
+    areas = _most_trusted(named.filter(explains), "origin", ["line_key"], "area")
     one = pl.when("is_agreed").then("area").otherwise(pl.lit(SEVERAL))
-    return areas.select("line", body_area=one.cast(pl.Categorical))
+    return areas.select("line_key", body_area=one)
 
 
 def _most_trusted(named: pl.DataFrame, rank: str, key: list[str], value: str) -> pl.DataFrame:

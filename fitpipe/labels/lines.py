@@ -7,48 +7,41 @@ from datetime import date
 import polars as pl
 from polars import col, lit
 
+from fitpipe.core.classes import FIT, TOO_LARGE, TOO_SMALL
+from fitpipe.core.rows import complete
 from fitpipe.core.settings.labels import Labels
+from fitpipe.labels.evidence import REORDERS, gather_evidence
 from fitpipe.labels.failures import area_directions, failed_area, mentions
-from fitpipe.labels.returns import evidence, read_returns
-from fitpipe.labels.rules import LINE_RULES, RETURN_RULES, first_rule, label_by
+from fitpipe.labels.returns import parse_returns
+from fitpipe.labels.rules import RULES, first_rule, label_by, property_of
+from fitpipe.labels.sizes import size_steps
 from fitpipe.labels.windows import closing_day, matches
 
-# What an absent or null flag means.
-_ORDINARY = {
-    "shipped": True,
-    **dict.fromkeys(("cancelled", "final_sale", "replacement", "gift_card"), False),
-}
-_RETURN_RULE = first_rule(RETURN_RULES)
-_RETURN_LABEL = label_by(col("return_rule"), RETURN_RULES)
-_LINE_RULE = first_rule(LINE_RULES)
-_EARLY_RULE = first_rule(rule for rule in LINE_RULES if rule.name != "window_open")
-_OUTCOME = [
-    col("line_rule").fill_null(col("return_rule")).alias("rule"),
-    *(
-        pl.when(col(rule).is_null())
-        .then("return_label")
-        .otherwise(label_by(col(rule), LINE_RULES))
-        .alias(label)
-        for rule, label in (("line_rule", "label"), ("early_rule", "early_label"))
-    ),
-]
-# Returns that may be scored by area. The fit of a damaged or wrong item says nothing.
-_AREA_RULES = [rule.name for rule in RETURN_RULES if rule.name != "faulty"]
+_RULE = first_rule(RULES)
+_EARLY_RULE = first_rule(rule for rule in RULES if not rule.is_open)
+_IS_LABELLED = col("status") == "labelled"
+_EVIDENCE_ON = pl.coalesce(
+    pl.when(col("rule") == rule.name).then(rule.evidence_on)
+    for rule in RULES
+    if rule.evidence_on is not None
+)
+_RIGHT_SIZE = pl.coalesce(
+    pl.when(col("label") == label).then(col(size).cast(pl.String))
+    for label, size in {TOO_SMALL: "larger_size", FIT: "size", TOO_LARGE: "smaller_size"}.items()
+)
+_PROPERTIES = ("status", "is_open", "is_closed", "is_unexplained")
 
 
 @dataclass(frozen=True)
 class Labelled:
-    """The outcome for a set of lines. `line` is a row's position among them."""
+    """The outcome for a set of lines."""
 
-    # Row for row with the input: rule, label, early_label (were the window to close now),
-    # is_returned, returned_on, closes_on, body_area.
+    # The lines given, with the columns of LABELLED_LINES that the rules decide. A class is a code.
     lines: pl.DataFrame
-    # line, area, direction: for returned lines that are closed, and not set aside or faulty.
+    # line_key, area, direction: for the returned lines whose rule scores areas.
     areas: pl.DataFrame
-    # line, reason: each distinct reason that is in no list.
+    # line_key, reason: each distinct reason that is in no list.
     unmapped: pl.DataFrame
-    # line, reason, meaning: each uncancelled return that has a reason.
-    reasons: pl.DataFrame
 
 
 def label_lines(
@@ -56,55 +49,68 @@ def label_lines(
     returns: pl.DataFrame,
     settings: Labels,
     horizons: Mapping[str, date | None],
+    reorders: pl.DataFrame | None = None,
 ) -> Labelled:
-    """Label whole orders. `returns.line` is a row's position in `lines`."""
-    facts = _facts(lines, settings, horizons)
-    said = read_returns(returns, settings)
-    is_returned = pl.repeat(False, lines.height, eager=True).scatter(said.returns["line"], True)
-    is_kept = ~is_returned & facts["shipped"] & ~facts["cancelled"] & ~facts["final_sale"]
-    returned = (
-        evidence(said, facts, is_kept, settings)
-        .with_columns(return_rule=_RETURN_RULE)
-        .select(
-            "line", "returned_on", "reason_undelivered", "return_rule", return_label=_RETURN_LABEL
-        )
-    )
-    facts = facts.with_columns(*_spread(returned, lines.height), is_returned=is_returned)
+    """Label whole orders. Lines have `line_key` and `order_key`, and returns have `line_key`.
 
-    named = mentions(said)
-    named = named.with_columns(label=facts["return_label"].gather(named["line"]))
+    A line's `is_doubtful` says that a return which could not be placed may be its own.
+    """
+    parsed = parse_returns(returns, settings)
+    lines = _with_rule_inputs(lines, parsed.returns, settings, horizons)
+    reorders = pl.DataFrame(schema=REORDERS) if reorders is None else reorders
+    evidence = gather_evidence(parsed, lines, reorders, settings)
     decided = (
-        facts.with_columns(line_rule=_LINE_RULE, early_rule=_EARLY_RULE)
-        .select(*_OUTCOME, "is_returned", "returned_on", "closes_on")
-        .with_columns(_spread(failed_area(named), lines.height))
+        lines.lazy()
+        .join(evidence.lazy(), on="line_key", how="left", maintain_order="left")
+        .with_columns(rule=_RULE, early_rule=_EARLY_RULE)
+        .with_columns(*map(property_of, _PROPERTIES), early_label=label_by(col("early_rule")))
+        .with_columns(label=pl.when(_IS_LABELLED).then("early_label"))
+        .select(
+            *dict.fromkeys([*lines.columns, "rule", "label", "early_label", *_PROPERTIES]),
+            "returned_on",
+            "reason_meaning",
+            known_on=pl.when(_IS_LABELLED).then(pl.max_horizontal("closes_on", _EVIDENCE_ON)),
+            right_size=_RIGHT_SIZE,
+        )
+        .collect()
+    )
+    outcomes = decided.select("line_key", property_of("scores_areas"), label="early_label")
+    named = mentions(parsed).join(outcomes, on="line_key")
+    steps = size_steps(decided["size"], decided["right_size"], settings)
+    unmapped = parsed.returns.filter(meaning="unmapped").select("line_key", "reason").unique()
+    return Labelled(
+        decided.with_columns(right_size_steps=steps).join(
+            failed_area(named), on="line_key", how="left", maintain_order="left"
+        ),
+        area_directions(named.filter("scores_areas")),
+        unmapped.sort("line_key", "reason"),
     )
 
-    reasons = said.returns.select("line", "reason", "meaning").drop_nulls()
-    unmapped = reasons.filter(col("meaning") == "unmapped").drop("meaning").unique()
-    scored = named.filter(decided["rule"].gather(named["line"]).is_in(_AREA_RULES))
-    return Labelled(decided, area_directions(scored), unmapped.sort("line", "reason"), reasons)
 
-
-def _facts(
-    lines: pl.DataFrame, settings: Labels, horizons: Mapping[str, date | None]
+def _with_rule_inputs(
+    lines: pl.DataFrame,
+    returns: pl.DataFrame,
+    settings: Labels,
+    horizons: Mapping[str, date | None],
 ) -> pl.DataFrame:
-    """What the rules need to know of each line, apart from its returns."""
-    flags = {
-        name: col(name).fill_null(ordinary) if name in lines else lit(ordinary)
-        for name, ordinary in _ORDINARY.items()
-    }
+    """Add what the rules need to know of each line, apart from what its returns say."""
+    lines = complete(lines, "orders", is_doubtful=pl.Boolean())
     dated = (pl.when(col("channel") == name).then(day) for name, day in horizons.items() if day)
-    return lines.select(
-        "order",
-        "product_key",
-        size=col("size") if "size" in lines else lit(None, pl.String),
-        is_skipped=pl.any_horizontal(False, *(matches(lines, skip) for skip in settings.skip)),
-        closes_on=closing_day(lines, settings),
-        horizon=pl.coalesce(*dated, lit(None, pl.Date)),
-        **flags,
+    doubts = [col("is_doubtful")]
+    if lines["refunded"].any():
+        # A refund that marks every line may be the order's status, and then one return explains it.
+        is_explained = (col("refunded").fill_null(False).all() & col("is_returned").any()).over(
+            "order_key"
+        )
+        doubts.append(col("refunded") & ~is_explained)
+    unkeepable = ("cancelled", "final_sale", "is_doubtful", ~col("shipped"))
+    return (
+        lines.with_columns(
+            is_skipped=pl.any_horizontal(False, *(matches(lines, skip) for skip in settings.skip)),
+            closes_on=closing_day(lines, settings),
+            horizon=pl.coalesce(*dated, lit(None, pl.Date)),
+            is_returned=col("line_key").is_in(returns["line_key"].implode()),
+        )
+        .with_columns(is_doubtful=pl.any_horizontal(doubts).fill_null(False))
+        .with_columns(is_keepable=pl.any_horizontal(unkeepable).ne_missing(True))
     )
-
-
-def _spread(some: pl.DataFrame, height: int) -> list[pl.Series]:
-    """Each column with its values at their `line`, among nulls."""
-    return [column.clear(height).scatter(some["line"], column) for column in some.drop("line")]

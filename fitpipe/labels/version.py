@@ -9,7 +9,7 @@ from fitpipe.labels.rules import RULES
 from fitpipe.labels.words import FOLDER, data
 
 # Raise this when a change to the code, not the data files, would change a label.
-REVISION = 1
+REVISION = 2
 
 
 def rules_version(settings: Labels) -> str:

@@ -5,12 +5,15 @@ from datetime import date
 
 import polars as pl
 
+from fitpipe.core.rows import internal_name
 from fitpipe.core.settings.labels import Labels, Match
 
 
 def matches(lines: pl.DataFrame, match: Match) -> pl.Expr:
     """Whether a line meets every condition of a `skip` or `windows` entry."""
-    tests = [_has_value(lines, column, values) for column, values in match.values.items()]
+    tests = [
+        _has_value(lines, internal_name(column), values) for column, values in match.values.items()
+    ]
     ordered_on = pl.col("ordered_on")
     dated = ordered_on.is_between(match.first or date.min, match.last or date.max)
     return pl.all_horizontal(dated, *tests).fill_null(False)
@@ -19,11 +22,11 @@ def matches(lines: pl.DataFrame, match: Match) -> pl.Expr:
 def closing_day(lines: pl.DataFrame, settings: Labels) -> pl.Expr:
     """The last day on which a line's return is still expected."""
     days = pl.coalesce(
-        pl.col("^return_window_days$"),
+        "return_window_days",
         *(pl.when(matches(lines, window)).then(window.days) for window in settings.windows),
         settings.return_window_days,
     )
-    starts = [name for name in ("delivered_on", "shipped_on", "ordered_on") if name in lines]
+    starts = ("delivered_on", "shipped_on", "ordered_on")
     closes = pl.coalesce(starts).cast(pl.Int32) + days.cast(pl.Int32) + settings.grace_days
     return closes.cast(pl.Date)
 

@@ -1,1 +1,1 @@
-"""One month's work: de-duplicate, join, label, match predictions and count."""
+"""Deduplicate a month's rows, and join returns, predictions and lookups to its order lines."""

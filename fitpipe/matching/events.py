@@ -2,95 +2,127 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 import polars as pl
+from polars import col
 
-from fitpipe.core.frames import optional, winners
-from fitpipe.core.keys import Array, KeyIndex, key_of
-from fitpipe.ingest.catalog import DATED_BY
-from fitpipe.matching.accounts import account
-from fitpipe.matching.lines import Lines, own_key
-from fitpipe.matching.scope import (
+from fitpipe.core.frames import optional, stack
+from fitpipe.ingest.catalog import NO_MONTH
+from fitpipe.matching.lines import Lines, join_lines
+from fitpipe.matching.outcomes import (
     AFTER_AS_OF,
-    DUPLICATE,
+    IS_LATEST,
+    IS_USED,
     UNMATCHED,
     USED,
-    Scope,
-    precedence,
+    deduplicate,
+    row_days,
+)
+from fitpipe.matching.scope import Scope
+from fitpipe.matching.stray_returns import LONGEST_RETURN, strays_of
+
+_OF_LINE = ("ordered_on", "channel")
+# What tells apart the rows that are joined to no line.
+_UNJOINED = [
+    pl.when(col("line_key").is_null()).then(name) for name in ("order_id", "line_id", "sku")
+]
+_SAID = ("returned_on", "reason", "parent_reason", "comment", "exchange_size", "body_area")
+_HAS_ID = col("return_id").is_not_null()
+_IS_CANCELLED = col("cancelled").fill_null(False)
+# A return is its id and its line. Without an id, all rows that say something else are returns.
+_RETURN = (
+    *("line_key", *_UNJOINED, "return_id", "is_rejected", "is_guess"),
+    pl.when(col("order_id").is_null()).then("customer_id"),
+    *(pl.when(~_HAS_ID).then(name) for name in _SAID),
 )
 
 
 @dataclass(frozen=True)
-class Events:
-    """The rows that count, with `line`: a position among the visible lines."""
+class Returns:
+    """A month's returns, as the run sees them."""
 
+    # A row for each return and line that came back, with the line's line_key, ordered_on and
+    # channel. `of_order`: it names no line. `is_shared`: and its order has several garments.
     rows: pl.DataFrame
-    account: pl.DataFrame
+    # The line_key of each line that a rejected or unplaced return may belong to.
+    doubtful: pl.Series
+    row_days: pl.DataFrame
 
 
-def outcomes_of(count: int, rows: Array, line: Array, lines: Lines) -> Array:
-    """For each of `count` events, whether the pairs put it on a line that the run sees."""
-    outcomes = np.full(count, UNMATCHED, np.uint8)
-    if lines.every.height > lines.visible.height:
-        outcomes[rows] = AFTER_AS_OF
-        rows = rows[line < lines.visible.height]
-    outcomes[rows] = USED
-    return outcomes
+def load_returns(scope: Scope, month: int, lines: Lines) -> Returns:
+    pairs = join_lines(_read_returns(scope, month, lines), lines.every, *_OF_LINE)
+    is_lost = col("line_key").is_null()
+    pairs = deduplicate(
+        scope,
+        pairs.with_columns(USED, of_order=col("line_id").is_null() & col("sku").is_null()),
+        _RETURN,
+        # In one export, a return was cancelled if it has an id, and was made again if not.
+        then_by=[_IS_CANCELLED == _HAS_ID],
+        content=pl.when(~col("is_rejected")).then(pl.struct(*_SAID, _IS_CANCELLED)),
+    )
+    # With an id of its own and the SKU of several lines, it is of one of them.
+    is_vague = col("line_id").is_not_null() & col("row").is_duplicated()
+    pairs = pairs.with_columns(is_vague=is_vague, is_lost=is_lost & ~col("of_order"))
+    pairs = stack([pairs.filter(~is_lost), _on_every_line(pairs.filter(is_lost), lines)])
 
-
-def load_returns(scope: Scope, month: int, lines: Lines) -> Events:
-    """A return's key is its id and line. Without an id, all rows that differ stand."""
-    returns = scope.read("returns", month)
-    if returns.is_empty():
-        return no_events("returns")
-    rows, line = lines.match(returns)
-    line_key = own_key(returns).copy()
-    (of_order,) = (line_key == 0).nonzero()
-    line_key[rows] = own_key(lines.every).take(line)
-    line_key[of_order] = returns["order_key"].to_numpy().take(of_order)
-    order_rows, order_line = lines.match_orders(returns, of_order)
-    content = pl.struct(pl.exclude("source", "rank", "line_key", "item_key", "updated_at")).hash()
-    version_of = key_of(optional(returns, "return_id", pl.String)).fill_null(content)
-    keys = returns.select(version_of).to_series().to_numpy() ^ line_key
-    returns = returns.with_columns(of_order=own_key(returns) == 0)
-    pairs = np.concatenate([rows, order_rows]), np.concatenate([line, order_line])
-    events = _settle(scope, "returns", returns, keys, pairs, lines)
+    is_later = col("returned_on") > scope.as_of
+    outcome = (
+        pl.when(~IS_LATEST)
+        .then("outcome")
+        .when(is_later)
+        .then(AFTER_AS_OF)
+        .when(is_lost | col("is_lost"))
+        .then(UNMATCHED)
+        .when("is_visible")
+        .then(USED)
+        .otherwise(AFTER_AS_OF)
+    )
+    pairs = pairs.with_columns(outcome, is_input=~col("is_rejected") & ~col("is_guess"))
+    is_certain = IS_USED & col("is_input") & ~col("is_vague")
+    is_absurd = col("returned_on") - col("ordered_on") > LONGEST_RETURN
+    is_seen = IS_LATEST & ~_IS_CANCELLED & (~is_later | is_absurd).fill_null(True)
+    certain = pairs.filter(is_certain)
     # A return of the whole order adds nothing to a line that came back with a return of its own.
-    stands = ~optional(returns, "cancelled", pl.Boolean).fill_null(False)
-    own = pl.col("line").filter(stands & ~pl.col("of_order")).implode()
-    repeats = pl.col("of_order") & pl.col("line").is_in(own)
-    return Events(events.rows.filter(~repeats), events.account) if len(of_order) else events
+    own = col("line_key").filter(~_IS_CANCELLED & ~col("of_order")).implode()
+    return Returns(
+        certain.filter(~(col("of_order") & col("line_key").is_in(own))),
+        pairs.filter(~is_certain, is_seen)["line_key"].drop_nulls(),
+        row_days(pairs.filter("is_input"), "returned_on"),
+    )
 
 
-def load_feedback(scope: Scope, month: int, lines: Lines) -> Events:
-    """One answer for each line: the latest that the run sees."""
-    feedback = scope.read("feedback", month)
-    if feedback.is_empty():
-        return no_events("feedback")
-    is_visible = (feedback["answered_on"] <= scope.as_of).to_numpy()
-    keys = own_key(feedback) + is_visible
-    return _settle(scope, "feedback", feedback, keys, lines.match(feedback), lines, "answered_on")
+def _read_returns(scope: Scope, month: int, lines: Lines) -> pl.DataFrame:
+    """The month's own rows, with the strays that were placed in it and without those that left."""
+    rows = scope.read("returns", month, order_ids=lines.order_ids)
+    if (strays := strays_of(scope, month)).height:
+        if month == NO_MONTH:
+            rows = rows.filter(~pl.row_index().is_in(strays["stray_row"].implode()))
+        else:
+            strays = strays.join(lines.every, on="order_id", how="semi", maintain_order="left")
+            rows = stack([rows, strays.drop("stray_row", "month")])
+    flags = ("is_rejected", "is_guess")
+    return rows.with_columns(optional(rows, name, pl.Boolean).fill_null(False) for name in flags)
 
 
-def no_events(kind: str) -> Events:
-    rows = pl.DataFrame(schema={"line": pl.UInt32, DATED_BY[kind]: pl.Date})
-    return Events(rows, account(rows, kind, np.empty(0)))
+def _on_every_line(returns: pl.DataFrame, lines: Lines) -> pl.DataFrame:
+    """Each return that found no line, once for every line of its order."""
+    of_line = ("line_key", "is_visible", *_OF_LINE)
+    every = lines.every.filter(col("order_id").is_in(returns["order_id"].implode()))
+    is_garment = col("cancelled").ne_missing(True) & col("gift_card").ne_missing(True)
+    every = every.select("order_id", *of_line, is_shared=is_garment.sum().over("order_id") > 1)
+    return returns.drop(of_line).join(every, on="order_id", how="left", maintain_order="left_right")
 
 
-def _settle(
-    scope: Scope,
-    kind: str,
-    events: pl.DataFrame,
-    keys: Array,
-    pairs: tuple[Array, Array],
-    lines: Lines,
-    *then_by: str,
-) -> Events:
-    rows, line = pairs
-    outcomes = outcomes_of(events.height, rows, line, lines)
-    outcomes[(events[DATED_BY[kind]] > scope.as_of).to_numpy()] = AFTER_AS_OF
-    *by_version, by_unit = precedence(events)
-    outcomes[~winners(events, KeyIndex(keys).groups, *by_version, *then_by, by_unit)] = DUPLICATE
-    counts = (outcomes.take(rows) == USED) & (line < lines.visible.height)
-    placed = events[rows[counts]].with_columns(line=pl.Series(line[counts], dtype=pl.UInt32))
-    return Events(placed, account(events, kind, outcomes))
+def load_feedback(scope: Scope, month: int, lines: Lines) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """line_key and surveyed, the latest answer that the run sees; and the rows' row_days."""
+    pairs = join_lines(scope.read("feedback", month, order_ids=lines.order_ids), lines.every)
+    is_later = col("answered_on") > scope.as_of
+    outcome = pl.when(is_later | ~col("is_visible")).then(AFTER_AS_OF)
+    outcome = outcome.when("is_visible").then(USED).otherwise(UNMATCHED)
+    pairs = deduplicate(
+        scope,
+        pairs.with_columns(outcome),
+        ["line_key", *_UNJOINED, is_later],
+        latest_by=["updated_at", "answered_on"],
+        content=col("fit"),
+    )
+    return pairs.filter(IS_USED).select("line_key", surveyed="fit"), row_days(pairs, "answered_on")

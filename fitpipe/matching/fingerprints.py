@@ -1,40 +1,42 @@
 """All that goes into each partition of the facts. Which input changed is why a month is redone."""
 
-from datetime import date
-
-from fitpipe.core.fingerprint import code_version, fingerprint
+from fitpipe.core.fingerprint import code_version, frame_fingerprint
 from fitpipe.ingest.catalog import BROWSING, NO_MONTH
 from fitpipe.labels import rules_version
-from fitpipe.matching.lines import load_lines
-from fitpipe.matching.lookups import KINDS
+from fitpipe.matching.lookups import KINDS, describe
 from fitpipe.matching.memos import Memos
 from fitpipe.matching.scope import Scope
 from fitpipe.matching.session_predictions import browsing_months
+from fitpipe.matching.stray_returns import strays_of
 
 Inputs = dict[str, object]
-
-
-def visible(scope: Scope, group: str, month: int) -> tuple[str, date | None]:
-    """Return the rows' fingerprint and the cut-off date."""
-    span = scope.catalog.span(group, month)
-    return scope.catalog.digest(group, month), span and min(span[1], scope.as_of)
 
 
 def line_inputs(memos: Memos, month: int) -> Inputs:
     """What decides a month's order lines, and so goes into both facts."""
     return {
-        "orders": visible(memos.scope, "orders", month),
+        "orders": memos.scope.visible("orders", month),
         "products or customers": _consulted(memos, month),
         "fitpipe version": (memos.scope.catalog.code, code_version("label")),
     }
 
 
+def return_inputs(scope: Scope, month: int) -> object:
+    """What decides a month's returns: its own rows, and the strays that fit its orders."""
+    own, strays = scope.visible("returns", month), strays_of(scope, month)
+    if strays.is_empty():
+        return own
+    # A rank or a position moves with other rows, and only their order matters here.
+    content = strays.drop("stray_row", "rank").with_row_index()
+    return own, frame_fingerprint(content), (strays["returned_on"] <= scope.as_of).sum()
+
+
 def label_inputs(memos: Memos, month: int) -> Inputs:
-    """What else goes into its labelled lines, but for the horizons."""
+    """What else goes into its labelled lines, but for the horizons and the reorders."""
     scope = memos.scope
     return {
-        "returns": visible(scope, "returns", month),
-        "feedback": visible(scope, "feedback", month),
+        "returns": return_inputs(scope, month),
+        "feedback": scope.visible("feedback", month),
         "rules": rules_version(scope.method.labels),
         "columns": scope.method.extra_columns(),
     }
@@ -43,24 +45,25 @@ def label_inputs(memos: Memos, month: int) -> Inputs:
 def prediction_inputs(memos: Memos, month: int, model: str) -> Inputs:
     """What else goes into one model's predictions."""
     catalog, method = memos.scope.catalog, memos.scope.method
+    browsed = (m for m in browsing_months(catalog, month) if catalog.partitions(BROWSING, m, model))
     return {
         "predictions": [
-            catalog.digest("predictions", month),
-            *(catalog.digest(BROWSING, one) for one in browsing_months(catalog, month)),
+            catalog.digest("predictions", month, model),
+            *(catalog.digest(BROWSING, one, model) for one in browsed),
         ],
         "model settings": (method.models.get(model), method.labels.ladders),
     }
 
 
 def _consulted(memos: Memos, month: int) -> str:
-    """Names the products and customers rows that the month's lines use, and no others."""
+    """A fingerprint of the products and customers rows that the month's orders name."""
     scope = memos.scope
-    digests = [scope.catalog.digest(kind, NO_MONTH) for kind in KINDS if scope.catalog.months(kind)]
-    if not digests:
+    shared = [scope.visible(kind, NO_MONTH) for kind in KINDS if scope.catalog.months(kind)]
+    if not shared:
         return ""
 
     def compute() -> str:
-        keys = load_lines(scope, month, memos.lookups).consulted["row_key"]
-        return fingerprint(int(keys.to_numpy().sum()))
+        named = scope.read("orders", month, columns=["sku", "product_id", "customer_id"])
+        return frame_fingerprint(describe(named, memos.lookups)[1])
 
-    return str(memos.get(compute, "consulted", visible(scope, "orders", month), digests))
+    return str(memos.get(compute, "consulted", scope.catalog.digest("orders", month), shared))

@@ -6,11 +6,11 @@ import polars as pl
 
 from fitpipe.labels import longest_wait
 from fitpipe.matching.events import load_returns
-from fitpipe.matching.facts import Horizons
-from fitpipe.matching.fingerprints import visible
+from fitpipe.matching.fingerprints import return_inputs
 from fitpipe.matching.lines import load_lines
 from fitpipe.matching.memos import Memos
-from fitpipe.matching.scope import Scope
+from fitpipe.matching.scope import Horizons, Scope
+from fitpipe.matching.stray_returns import placed_strays
 
 
 def find_horizons(memos: Memos) -> Horizons:
@@ -20,7 +20,8 @@ def find_horizons(memos: Memos) -> Horizons:
     if stated := scope.method.labels.returns_complete_through:
         return dict.fromkeys(channels, min(stated, scope.as_of))
     found: Horizons = dict.fromkeys(channels)
-    bounds = ((visible(scope, "returns", m)[1], m) for m in catalog.months("returns"))
+    months, has_strays = catalog.months("orders"), placed_strays(scope).height > 0
+    bounds = ((scope.as_of if has_strays else scope.visible("returns", m)[1], m) for m in months)
     for bound, month in sorted(((day, m) for day, m in bounds if day), reverse=True):
         behind = ((found[name] or date.min) < bound for name in catalog.names("orders", month))
         span = catalog.span("orders", month)
@@ -36,17 +37,16 @@ def _newest_returns(memos: Memos, month: int) -> dict[str, str]:
     def compute() -> dict[str, date]:
         lines = load_lines(scope, month, [])
         returns = load_returns(scope, month, lines).rows
-        channels = lines.visible["channel"].gather(returns["line"])
-        return dict(returns.group_by(channels).agg(pl.max("returned_on")).iter_rows())
+        return dict(returns.group_by("channel").agg(pl.max("returned_on")).iter_rows())
 
-    inputs = visible(scope, "orders", month), visible(scope, "returns", month)
+    inputs = scope.visible("orders", month), return_inputs(scope, month)
     return dict(memos.get(compute, "newest returns", inputs))
 
 
 def effective_horizons(scope: Scope, horizons: Horizons, month: int) -> Horizons:
     """The horizons as far as they matter to the month: not at all once it has closed."""
     catalog = scope.catalog
-    orders, span = catalog.slices("orders", month), catalog.span("orders", month)
+    orders, span = catalog.partitions("orders", month), catalog.span("orders", month)
     if span is None:
         return {}
     own = max((s.longest_window for s in orders if s.longest_window is not None), default=None)

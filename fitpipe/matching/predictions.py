@@ -1,144 +1,107 @@
-"""Choose the one prediction that counts for each model and line."""
+"""Choose the one prediction that counts for a model and line."""
 
 from dataclasses import dataclass
 from datetime import date, timedelta
 
-import numpy as np
 import polars as pl
+from polars import col, lit
 
 from fitpipe.core.classes import FIT
-from fitpipe.core.frames import encoded, optional, per_value, present, stack, winners
+from fitpipe.core.facts import STANDING
+from fitpipe.core.frames import optional, per_value, stack
 from fitpipe.core.inputs import PROBABILITIES
-from fitpipe.core.keys import ABSENT, Array, KeyIndex, positions
 from fitpipe.core.settings import Method
-from fitpipe.labels import area_name, compare_sizes
-from fitpipe.matching.accounts import account
-from fitpipe.matching.events import outcomes_of
-from fitpipe.matching.lines import Lines
-from fitpipe.matching.scope import DUPLICATE, UNMATCHED, USED, Scope
-from fitpipe.matching.session_predictions import lead_time, match_browsing
+from fitpipe.labels import area_name, compare_sizes, size_steps
+from fitpipe.matching.lines import Lines, join_lines
+from fitpipe.matching.outcomes import AFTER_AS_OF, IS_USED, UNMATCHED, USED, deduplicate, row_days
+from fitpipe.matching.scope import Scope
+from fitpipe.matching.session_predictions import LEAD_TIME, match_browsing
 
 # A prediction made later than this after its order may have seen the outcome.
 LATE = timedelta(days=1)
-_DETAILS = (*PROBABILITIES, "version", "shown", "holdout")
+_NAMES_LINE = col("row").is_not_null()
+_IS_BEFORE = (col("lead_time") >= timedelta(0)).fill_null(True)
+# Of several predictions for a line, the last by these counts.
+_PREFERENCE = (
+    ~col("is_late"),
+    _IS_BEFORE,
+    _NAMES_LINE,
+    pl.when(_NAMES_LINE).then("updated_at"),
+    -col("lead_time").abs(),
+    pl.when(_IS_BEFORE).then("predicted_at"),
+    "updated_at",
+)
 
 
 @dataclass(frozen=True)
 class Chosen:
-    """A row for each model, line and body area that has a prediction.
+    """One model's predictions for a month."""
 
-    Besides the source's columns: `line`, `model_number` (a position in `models`), `predicted`
-    (null if a recommended size does not compare with the size ordered), `is_advice` (it comes
-    from a recommended size) and `is_late`.
-    """
-
+    # One for each line and body area. Besides the source's columns: line_key, standing,
+    # recommended_steps, row_key (of a session prediction) and is_advice (`predicted` comes from
+    # the recommended size).
     rows: pl.DataFrame
-    models: list[str]
-    account: pl.DataFrame
-    unmatched: pl.DataFrame  # model and rows: the line-keyed rows that found no line
+    row_days: pl.DataFrame  # of the rows that name a line
+    unmatched: int
 
 
-def choose(scope: Scope, month: int, lines: Lines, model: str | None = None) -> Chosen:
+def choose(scope: Scope, month: int, lines: Lines, model: str) -> Chosen:
     """Of several, the latest that is not after the order wins."""
-    keyed = scope.read("predictions", month, without=["order_key"])
-    keyed = keyed.filter(model=model) if model and keyed.height else keyed
-    rows, line = lines.match(keyed) if keyed.height else (np.empty(0, int), np.empty(0, int))
-    outcomes = outcomes_of(keyed.height, rows, line, lines)
-    strays = keyed.select(optional(keyed, "model", pl.String)).filter(outcomes == UNMATCHED)
-    unmatched = strays.group_by(pl.col("model").cast(pl.String)).len("rows")
-    seen = line < lines.visible.height
-    rows, line = (rows, line) if seen.all() else (rows[seen], line[seen])
-    in_order = len(rows) == keyed.height and bool((np.diff(rows) == 1).all())
-    found = keyed if in_order else keyed[rows]
-    found = (
-        found.with_columns(line=pl.Series(line).cast(pl.UInt32)) if len(rows) else pl.DataFrame()
+    ordered_size = col("size").alias("ordered_size")
+    visible = lines.visible.with_columns(ordered_size)
+    later = lines.every.filter(~col("is_visible")).with_columns(ordered_size)
+    named = join_lines(
+        scope.read("predictions", month, model, order_ids=lines.order_ids),
+        stack([visible, later]) if later.height else visible,
+        *("ordered_on", "ordered_at", "ordered_size"),
     )
-    if "predicted_on" in found:
-        found = found.with_columns(lead_time(found, lines.visible))
-    found = stack([found, match_browsing(scope, month, lines.visible)])
-    found = found.filter(model=model) if model and found.height else found
-    if found.is_empty():
-        return Chosen(found, [], account(keyed, "predictions", outcomes), unmatched)
-    names, places = encoded(found["model"])
-    models = names.sort().to_list()
-    found = found.with_columns(model_number=names.arg_sort().arg_sort().gather(places))
-    found = _with_answers(found, lines.visible, scope.method)
-    won = winners(found, _contests(found, lines.visible.height), *_preference(found))
-    if not won.all():
-        outcomes[rows] = DUPLICATE
-        outcomes[rows[won[: len(rows)]]] = USED
-        found = found.filter(won)
-    return Chosen(found, models, account(keyed, "predictions", outcomes), unmatched)
-
-
-def _with_answers(found: pl.DataFrame, lines: pl.DataFrame, method: Method) -> pl.DataFrame:
-    predicted = optional(found, "predicted", pl.UInt8)
-    is_advice = predicted.is_null()
-    if "recommended_size" in found and "size" in lines:
-        # A smaller size ordered is a prediction of too_small, and a larger one of too_large.
-        ordered = lines["size"].gather(found["line"])
-        step = compare_sizes(ordered, found["recommended_size"], method.labels)
-        predicted = predicted.fill_null((step + FIT).cast(pl.UInt8))
-    if "body_area" in found:
+    found = stack([named.filter("is_visible"), match_browsing(scope, month, visible, model)])
+    if found["body_area"].count():
         found = found.with_columns(per_value(found["body_area"], area_name))
-    vouched = [name for name, model in method.models.items() if model.trained_through]
-    is_late = pl.lit(False)
-    if "lead" in found:
-        is_late = (pl.col("lead") < -LATE).fill_null(False) & ~pl.col("model").is_in(vouched)
-    return found.with_columns(predicted, is_late=is_late, is_advice=is_advice)
-
-
-def _contests(found: pl.DataFrame, lines: int) -> Array:
-    """Numbers the groups of rows from which one is chosen."""
-    slots = (found["model_number"].cast(pl.Int64) * lines + found["line"]).to_numpy()
-    if "body_area" not in found:
-        return slots
-    return KeyIndex(slots.view(np.uint64) ^ found["body_area"].hash().to_numpy()).groups
-
-
-def _preference(found: pl.DataFrame) -> list[pl.Expr | str]:
-    moment = pl.Datetime("us")
-    lead, version = (
-        optional(found, "lead", pl.Duration("us")),
-        optional(found, "updated_at", moment),
+    trained = scope.method.models[model].trained_through if model in scope.method.models else None
+    # A model that states its training cannot have seen the outcome.
+    is_late = (col("lead_time") < -LATE).fill_null(False) & lit(trained is None)
+    found = deduplicate(
+        scope,
+        found.with_columns(USED, LEAD_TIME).with_columns(is_late=is_late),
+        ["line_key", "body_area"],
+        latest_by=_PREFERENCE,
+        content=col("predicted", "recommended_size", *PROBABILITIES),
     )
-    names_line = optional(found, "row_key", pl.UInt64).is_null()
-    is_before = (lead >= timedelta(0)).fill_null(True)
-    made = pl.when(is_before).then(optional(found, "predicted_at", moment))
-    corrected = pl.when(names_line).then(version)
-    return [
-        ~pl.col("is_late"),
-        is_before,
-        names_line,
-        corrected,
-        -lead.abs(),
-        made,
-        version,
-        "rank",
-    ]
+    unused = named.filter(col("is_visible").ne_missing(True)).with_columns(
+        pl.when(col("line_key").is_null()).then(UNMATCHED).otherwise(AFTER_AS_OF)
+    )
+    accounted = (
+        part.select("row", "source", "predicted_on", "outcome") for part in (found, unused)
+    )
+    return Chosen(
+        _with_standing(found.filter(IS_USED), trained, scope.method),
+        row_days(pl.concat(accounted).drop_nulls("row"), "predicted_on"),
+        named["line_key"].null_count(),
+    )
 
 
-def by_model(chosen: Chosen, lines: pl.DataFrame, method: Method) -> dict[str, pl.DataFrame]:
-    """Each model's whole-garment predictions, row for row with the lines. `predicted` is null
-    where none counts, and `is_late` says where that is why."""
-    if not chosen.models:
-        return {}
-    rows = chosen.rows
-    if "body_area" in rows:
-        rows = rows.filter(pl.col("body_area").is_null())
-    places = np.full((len(chosen.models), lines.height), ABSENT, np.int32)
-    places[rows["model_number"].to_numpy(), rows["line"].to_numpy()] = np.arange(rows.height)
-    rows = rows.select("predicted", "is_late", *present(rows, *_DETAILS)).rechunk()
-    aligned = {}
-    for model, place in zip(chosen.models, places, strict=True):
-        own = rows.select(pl.all().gather(positions(place)))
-        given = [name for name in present(own, *_DETAILS) if own[name].null_count() < own.height]
-        counts = ~pl.col("is_late") & ~in_training(method, model, lines["ordered_on"])
-        aligned[model] = own.select(pl.when(counts).then(pl.col("predicted", *given)), "is_late")
-    return aligned
-
-
-def in_training(method: Method, model: str, days: pl.Series) -> pl.Series:
-    """Which order dates the model was trained on."""
-    through = method.models[model].trained_through if model in method.models else None
-    return days <= (through if isinstance(through, date) else date.min)
+def _with_standing(rows: pl.DataFrame, trained_through: object, method: Method) -> pl.DataFrame:
+    predicted, steps = col("predicted"), lit(None, pl.Int8)
+    if rows["recommended_size"].count():
+        sizes = rows["ordered_size"], rows["recommended_size"], method.labels
+        # A smaller size ordered is a prediction of too_small, and a larger one of too_large.
+        predicted = predicted.fill_null((compare_sizes(*sizes) + FIT).cast(pl.UInt8))
+        steps = lit(size_steps(*sizes))
+    last_trained = trained_through if isinstance(trained_through, date) else date.min
+    standing = (
+        pl.when(col("ordered_on") <= last_trained)
+        .then(lit("in_training", STANDING))
+        .when("is_late")
+        .then(lit("late", STANDING))
+        .when(predicted.is_null())
+        .then(lit("no_answer", STANDING))
+        .otherwise(lit("counts", STANDING))
+    )
+    return rows.with_columns(
+        predicted,
+        optional(rows, "row_key", pl.UInt64),
+        is_advice=col("predicted").is_null(),
+        standing=standing,
+        recommended_steps=steps,
+    )

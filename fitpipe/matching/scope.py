@@ -1,8 +1,9 @@
 """What every step of a month's work shares."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from datetime import date
+from typing import Any
 
 import polars as pl
 
@@ -10,9 +11,8 @@ from fitpipe.core.settings import Method
 from fitpipe.ingest.catalog import Catalog
 from fitpipe.store import Warehouse
 
-# What became of an input row. Rejected rows never reach a month.
-OUTCOMES = ("used", "duplicate", "unmatched", "after_as_of")
-USED, DUPLICATE, UNMATCHED, AFTER_AS_OF = range(len(OUTCOMES))
+# For each channel, the date through which its returns are known.
+Horizons = dict[str, date | None]
 
 
 @dataclass(frozen=True)
@@ -23,15 +23,23 @@ class Scope:
     catalog: Catalog
     method: Method
     as_of: date
-    only_order: int | None = None  # an order's key, to look at that order alone
+    memos: dict[str, Any] = field(default_factory=dict, repr=False)  # see `Memos`
 
-    def read(self, group: str, month: int, without: Collection[str] = ()) -> pl.DataFrame:
-        if self.only_order is None:
-            return self.catalog.read(self.warehouse, group, month, without)
-        rows = self.catalog.read(self.warehouse, group, month)
-        return rows.filter(order_key=self.only_order) if "order_key" in rows else rows
+    def read(
+        self,
+        group: str,
+        month: int,
+        model: str | None = None,
+        columns: Sequence[str] | None = None,
+        order_ids: pl.Series | None = None,
+    ) -> pl.DataFrame:
+        """The month's rows as `Catalog.read` gives them; of all orders, or of some."""
+        rows = self.catalog.read(self.warehouse, group, month, model, columns)
+        if order_ids is None:
+            return rows
+        return rows.filter(pl.col("order_id").is_in(order_ids.implode()))
 
-
-def precedence(rows: pl.DataFrame) -> list[str]:
-    """Of rows with one key the latest `updated_at` wins, then the unit that sorts last."""
-    return ["updated_at", "rank"] if "updated_at" in rows else ["rank"]
+    def visible(self, group: str, month: int) -> tuple[str, date | None]:
+        """Return the rows' fingerprint and the cut-off date."""
+        span = self.catalog.span(group, month)
+        return self.catalog.digest(group, month), span and min(span[1], self.as_of)

@@ -70,7 +70,7 @@ def check(settings: Settings, plan: Plan) -> None:
         previous_row_days=_previous_row_days(warehouse),
         unmatched_models=built.frame("unmatched_models"),
         longest_line_window=max(
-            (s.longest_window or 0 for s in plan.catalog.slices("orders")), default=0
+            (s.longest_window or 0 for s in plan.catalog.partitions("orders")), default=0
         ),
         tables={
             name: built.table(name, name in suites) for name in {*_JUDGED, *suites} & {*tables()}

@@ -13,7 +13,7 @@ from fitpipe.labels import rules_version
 from fitpipe.matching.cluster_keys import with_cluster_keys
 from fitpipe.matching.facts import label_month, score_month
 from fitpipe.matching.lines import load_lines
-from fitpipe.matching.lookups import load_lookups
+from fitpipe.matching.memos import Memos
 from fitpipe.metrics.exposure import advises
 from fitpipe.pipeline.plan import Month, Plan
 from fitpipe.store import Warehouse
@@ -32,7 +32,7 @@ def label(warehouse: Warehouse, plan: Plan, names: Collection[str] | None = None
     months = [m for m in stale_months(warehouse, plan) if names is None or m.name in names]
     scope, parts = plan.scope(warehouse), Parts(warehouse)
     missing = parts.missing(name for month in months for name in month.partitions())
-    lookups = load_lookups(scope) if months else []
+    lookups = Memos(scope).lookups if months else []
 
     def store(month: Month) -> None:
         lines = load_lines(scope, month.number, lookups)

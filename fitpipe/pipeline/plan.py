@@ -6,14 +6,16 @@ from itertools import groupby
 from pydantic import BaseModel
 
 from fitpipe.core.errors import InputError
-from fitpipe.core.fingerprint import code_version, fingerprint
+from fitpipe.core.fingerprint import code_version, fingerprint, frame_fingerprint
 from fitpipe.core.settings import Method
 from fitpipe.core.settings.scoring import PREDICTION_SEGMENTS, RETURN_SEGMENTS, USUAL_SEGMENTS
 from fitpipe.ingest.catalog import NO_MONTH, Catalog, month_name
-from fitpipe.matching.facts import Horizons, models_of
+from fitpipe.matching.facts import models_of
 from fitpipe.matching.fingerprints import label_inputs, line_inputs, prediction_inputs
 from fitpipe.matching.horizons import effective_horizons, find_horizons
 from fitpipe.matching.memos import Memos
+from fitpipe.matching.reorders import reorders_of
+from fitpipe.matching.scope import Horizons
 from fitpipe.pipeline.request import Request
 from fitpipe.store import Warehouse
 
@@ -99,6 +101,7 @@ def _month(memos: Memos, number: int, horizons: Horizons, segments: object) -> M
     of_lines = line_inputs(memos, number)
     of_labels = label_inputs(memos, number)
     of_labels["horizon"] = effective_horizons(scope, horizons, number)
+    of_labels["reorders"] = frame_fingerprint(reorders_of(memos, number, horizons))
     of_models = {m: prediction_inputs(memos, number, m) for m in models_of(scope, number)}
     inputs = of_lines | of_labels
     for name in ("predictions", "model settings"):
@@ -128,7 +131,9 @@ def _restated(months: list[Month], published: list[Month]) -> dict[str, list[str
 def _segments(catalog: Catalog, method: Method) -> list[tuple[str, ...]]:
     """The segments asked for, or the usual ones that the data has."""
     kinds = ("orders", "products", "customers")
-    found = {column for kind in kinds for piece in catalog.slices(kind) for column in piece.columns}
+    found = {
+        column for kind in kinds for piece in catalog.partitions(kind) for column in piece.columns
+    }
     if catalog.months("orders"):
         _require(method.labels.columns(), found, "labels.skip or labels.windows")
         _require(method.experiment_columns(), found, "experiments")

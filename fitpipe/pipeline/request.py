@@ -71,7 +71,7 @@ class Request(BaseModel):
         """The models in the predictions sources."""
         live = (p for p in self.catalog.pulls if not p.source.startswith(BACKFILL_PREFIX))
         groups = ("predictions", BROWSING)
-        return {name for p in live for s in p.slices if s.group in groups for name in s.names}
+        return {name for p in live for s in p.partitions if s.group in groups for name in s.names}
 
 
 def now() -> datetime:

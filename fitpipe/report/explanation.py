@@ -17,9 +17,9 @@ _UNUSED = {"unmatched": "matching none of its lines", "after_as_of": "dated afte
 def explanation_lines(order: Explanation) -> Iterator[str]:
     yield f"Order {order.order_id}, as of {order.as_of}"
     for outcome, words in _UNUSED.items():
-        if returns := order.return_outcomes[outcome]:
+        if returns := order.return_outcomes.get(outcome):
             yield f"Not used: {counted(returns, 'return')} {words}"
-    for position, line in enumerate(order.lines.iter_rows(named=True)):
+    for line in order.lines.iter_rows(named=True):
         yield ""
         yield _details(
             line, line_id="Line {}", sku="SKU {}", product_id="product {}", size="size {}"
@@ -30,14 +30,13 @@ def explanation_lines(order: Explanation) -> Iterator[str]:
         horizon = order.horizons[line["channel"]]
         feed = f"are known through {horizon}" if horizon else "have not begun to arrive"
         yield f"  Its window closes {line['closes_on']}, and returns for {line['channel']} {feed}"
-        for event in _of(order.returns, position):
+        for event in _of(order.returns, line):
             yield "  " + _details(
                 event,
                 returned_on="Returned {}",
                 of_order="with the whole order",
                 reason='reason "{}"',
                 exchange_size="exchanged for size {}",
-                body_area="area {}",
                 has_comment="with a comment",
                 cancelled="cancelled",
             )
@@ -45,14 +44,16 @@ def explanation_lines(order: Explanation) -> Iterator[str]:
         verdict = rule.status if line["label"] is None else f"labelled {CLASSES[line['label']]}"
         area = f", at {line['body_area']}" if line["body_area"] else ""
         yield f"  Rule {rule.name}: {rule.description.rstrip('.')}. So it is {verdict}{area}"
-        predictions = sorted(_of(order.predictions, position), key=lambda row: row["model"])
+        if line["right_size"] not in (None, line["size"]):
+            yield f"  The right size was {line['right_size']}"
+        predictions = sorted(_of(order.predictions, line), key=lambda row: row["model"])
         yield from (f"  {_prediction(row, line['label'])}" for row in predictions)
         if not predictions:
             yield "  No prediction matched"
 
 
-def _of(rows: pl.DataFrame, position: int) -> list[dict[str, Any]]:
-    return rows.filter(line=position).to_dicts() if rows.height else []
+def _of(rows: pl.DataFrame, line: Row) -> list[dict[str, Any]]:
+    return rows.filter(line_key=line["line_key"]).to_dicts() if rows.height else []
 
 
 def _details(row: Row, **forms: str) -> str:
@@ -78,9 +79,9 @@ def _prediction(row: Row, label: int | None) -> str:
     actual = row.get("area_actual") if row.get("body_area") else label
     if predicted is None:
         return f"{head}: not counted, since that size does not compare with the one ordered"
-    if row["in_training"]:
+    if row["standing"] == "in_training":
         fate = "not counted, since the model was trained on this order"
-    elif row["is_late"]:
+    elif row["standing"] == "late":
         fate = "not counted, since it came after the order and the model states no trained_through"
     elif actual is None:
         fate = "in no cell, since there is no label to compare it with"

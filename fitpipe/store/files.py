@@ -119,15 +119,13 @@ def read_parquet(source: Location, columns: list[str] | None = None) -> pl.DataF
 
 
 def write_rows(target: Location, frame: pl.DataFrame) -> None:
-    """Write a cache file. Arrow's own format takes a quarter of Parquet's time. Packing it to a
-    third of the size pays only over a network."""
+    """Write a cache file. It is read whole, so it needs no statistics."""
     with writing(target, durable=False) as stream:
-        frame.write_ipc(stream, compression="uncompressed" if isinstance(target, Path) else "lz4")
+        frame.write_parquet(stream, compression="lz4", statistics=False)
 
 
 def read_rows(source: Location, columns: list[str] | None = None) -> pl.DataFrame:
-    with _decoding(source), source.open("rb") as stream:
-        return pl.read_ipc(stream, columns=columns)
+    return read_parquet(source, columns)
 
 
 def read_frame(source: Location) -> pl.DataFrame:

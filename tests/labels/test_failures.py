@@ -65,7 +65,7 @@ CASES = {
 
 @pytest.mark.parametrize(("back", "body_area", "areas"), CASES.values(), ids=CASES)
 def test_where_a_garment_failed(back, body_area, areas):
-    labelled = label(line(product_key=2), line(back, size="M"))
+    labelled = label(line(product_id="2"), line(back, size="M"))
     assert labelled.lines["body_area"].to_list() == [None, body_area]
     assert labelled.areas.rows() == sorted((1, area, way) for area, way in areas.items())
 

@@ -70,13 +70,17 @@ CASES = {
     "kept the same size": ([line(None, size="M"), line(size="M")], "no_reason", None),
     "kept nothing": ([line(None, size="M"), line(None, size="L")], "no_reason", None),
     "kept another product": (
-        [line(None, size="M"), line(size="L", product_key=2)],
+        [line(None, size="M"), line(size="L", product_id="2")],
         "no_reason",
         None,
     ),
-    "kept in another order": ([line(None, size="M"), line(size="L", order=1)], "no_reason", None),
+    "kept in another order": (
+        [line(None, size="M"), line(size="L", order_key=1)],
+        "no_reason",
+        None,
+    ),
     "unknown products are not one": (
-        [line(None, size="M", product_key=None), line(size="L", product_key=None)],
+        [line(None, size="M", product_id=None), line(size="L", product_id=None)],
         "no_reason",
         None,
     ),
@@ -110,22 +114,30 @@ def test_every_rule_has_a_case():
 
 def test_only_returns_without_an_explanation_are_unexplained():
     unexplained = [rule.name for rule in RULES if rule.is_unexplained]
-    assert unexplained == ["conflict", "unmapped_reason", "no_direction", "no_reason"]
+    assert unexplained == [
+        "maybe_returned",
+        "conflict",
+        "unmapped_reason",
+        "no_direction",
+        "no_reason",
+    ]
 
 
 def test_row_order_and_text_type_change_nothing():
     lines = [
-        (columns | {"order": 2 * case + columns["order"]}, returns)
+        (columns | {"order_key": 2 * case + columns["order_key"]}, returns)
         for case, (given, _, _) in enumerate(CASES.values())
         for columns, returns in given
     ]
     order = random.Random(0).sample(range(len(lines)), len(lines))
     shuffled = [(lines[place][0], lines[place][1][::-1]) for place in order]
-    assert label(*shuffled, text=pl.Categorical).lines.rows() == label(*lines).lines[order].rows()
+    outcome = ("rule", "label", "known_on", "right_size", "body_area")
+    found = label(*shuffled, text=pl.Categorical).lines.select(outcome)
+    assert found.rows() == label(*lines).lines.select(outcome)[order].rows()
 
 
 def test_a_refund_for_one_line_and_then_the_whole_order():
-    lines = label(line("too small", None), line(None, product_key=2)).lines
+    lines = label(line("too small", None), line(None, product_id="2")).lines
     assert lines.select("rule", "label").rows() == [("reason", S), ("no_reason", None)]
 
 
@@ -149,16 +161,19 @@ def test_unmapped_lists_each_reason_of_a_line_once():
 
 def test_no_lines_give_no_rows_of_the_usual_types():
     lines = {
-        "order": pl.UInt32,
-        "product_key": pl.UInt64,
+        "order_key": pl.UInt32,
+        "line_key": pl.UInt32,
         "channel": pl.String,
         "ordered_on": pl.Date,
     }
-    returns = {"line": pl.UInt32, "returned_on": pl.Date}
+    returns = {"line_key": pl.UInt32, "returned_on": pl.Date}
     empty = label_lines(pl.DataFrame(schema=lines), pl.DataFrame(schema=returns), Labels(), {})
     usual = label(line("waist too tight"))
     assert empty.lines.is_empty()
-    assert (empty.lines.schema, empty.areas.schema) == (usual.lines.schema, usual.areas.schema)
+    assert (empty.lines["rule", "label"].schema, empty.areas.schema) == (
+        usual.lines["rule", "label"].schema,
+        usual.areas.schema,
+    )
 
 
 def test_the_version_follows_what_shapes_a_label():

@@ -45,8 +45,9 @@ class Method(Section):
         return {experiment.column for experiment in self.experiments.values()}
 
     def extra_columns(self) -> list[str]:
-        """Every column that settings name on order lines, products and customers."""
-        return sorted(self.segment_columns() | self.labels.columns() | self.experiment_columns())
+        """The category, and each column that settings name, on lines, products and customers."""
+        named = self.segment_columns() | self.labels.columns() | self.experiment_columns()
+        return sorted({"category", *named})
 
     def band_edges(self) -> dict[str, tuple[float, ...]]:
         """The numeric segment columns, with the edges of their bands."""

@@ -96,20 +96,21 @@ class Answers:
 
     def _from_file(self, month: int) -> pl.DataFrame:
         lines, in_range = self._lines(month)
-        chosen = choose(self.job.scope(self.warehouse), month, lines)
-        rows, answered = chosen.rows, 0
-        if rows.height:
-            rows = rows.filter(in_range.gather(rows["line"]), model=self.job.file_model)
-            answered = rows["line"].n_unique()
-        note_month(self.warehouse, self.job, month, chosen, int(in_range.sum()), answered)
+        assert self.job.file_model is not None
+        chosen = choose(self.job.scope(self.warehouse), month, lines, self.job.file_model)
+        wanted = lines.visible.filter(in_range)
+        rows = chosen.rows.join(wanted, on="line_key", how="semi", maintain_order="left")
+        answered = rows["line_key"].n_unique()
+        note_month(self.warehouse, self.job, month, chosen.unmatched, wanted.height, answered)
         if rows.is_empty():
             return rows
         # A recommended size is stored as it is, so that a changed size ladder restates it.
         predicted = class_name(pl.when(~pl.col("is_advice")).then("predicted"))
         answers = rows.with_columns(predicted).select(
-            present(rows, *scoring.ANSWERS, *scoring.DETAILS)
+            "line_key", *scoring.ANSWERS, *scoring.DETAILS
         )
-        return _ids(lines.visible)[rows["line"]].hstack(answers)
+        ids = _ids(wanted).with_columns(wanted["line_key"])
+        return ids.join(answers, on="line_key", maintain_order="right").drop("line_key")
 
     def _from_scorer(self, month: int, most: int | None = None) -> pl.DataFrame:
         assert self.scorer is not None
@@ -118,7 +119,9 @@ class Answers:
         if lines.is_empty():
             return lines
         scorer = scoring.resolve(self.scorer, self.settings.folder)
-        answers = scoring.answers(scorer, lines, self.job.method)
+        catalog, kinds = self.job.catalog, ("orders", "products", "customers")
+        given = {name for kind in kinds for p in catalog.partitions(kind) for name in p.columns}
+        answers = scoring.answers(scorer, lines, self.job.method, given)
         answered = pl.any_horizontal(pl.col(present(answers, *scoring.ANSWERS)).is_not_null())
         return _ids(lines).hstack(answers).filter(answered)
 

@@ -12,7 +12,6 @@ from fitpipe.core.errors import BlockedError
 from fitpipe.core.frames import optional
 from fitpipe.core.settings import Settings
 from fitpipe.ingest.catalog import NO_MONTH, month_name
-from fitpipe.matching.predictions import Chosen
 from fitpipe.pipeline.backfills.job import Job
 from fitpipe.store import Warehouse
 from fitpipe.store.files import Location, read_json, write_json
@@ -28,9 +27,8 @@ def _tally(warehouse: Warehouse, job: Job, month: int) -> Location:
 
 
 def note_month(
-    warehouse: Warehouse, job: Job, month: int, chosen: Chosen, lines: int, answered: int
+    warehouse: Warehouse, job: Job, month: int, unmatched: int, lines: int, answered: int
 ) -> None:
-    unmatched = int(chosen.unmatched.filter(model=job.file_model)["rows"].sum())
     counts = {"unmatched": unmatched, "lines": lines, "answered": answered}
     write_json(_tally(warehouse, job, month), counts)
 

@@ -14,6 +14,7 @@ from fitpipe.core.errors import FitpipeError, InputError
 from fitpipe.core.fingerprint import fingerprint
 from fitpipe.core.frames import present, stack
 from fitpipe.core.inputs import COLUMNS, PROBABILITIES
+from fitpipe.core.rows import internal_name
 from fitpipe.core.settings import Method
 
 Scorer = Callable[[pl.DataFrame], Any]
@@ -60,10 +61,11 @@ def identity(scorer: Scorer) -> str:
     )
 
 
-def answers(scorer: Scorer, lines: pl.DataFrame, method: Method) -> pl.DataFrame:
-    """The scorer's answer for each line."""
+def answers(scorer: Scorer, lines: pl.DataFrame, method: Method, given: set[str]) -> pl.DataFrame:
+    """The scorer's answer for each line. `given` are the columns that the sources have."""
     described = sorted(method.segment_columns() - set(COLUMNS["orders"]))
-    known = lines.select(present(lines, *_AT_ORDER_TIME, *described))
+    shown = (name for name in (*_AT_ORDER_TIME, *described) if name in given)
+    known = lines.select(**{name: internal_name(name) for name in shown})
     known = known.cast({pl.Categorical: pl.String}).with_columns(
         pl.col(pl.Datetime).dt.replace_time_zone("UTC")
     )

@@ -44,4 +44,5 @@ class Export:
         if any(map(_YEAR_LAST.search, names)):
             return self.latest > older.latest
         is_series = len({re.sub(r"[\W\d_]", "", name) for name in names}) == 1
+        is_series &= self.named_for == older.named_for
         return self.numbered > older.numbered and (is_series or self.latest > older.latest)

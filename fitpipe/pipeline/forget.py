@@ -91,7 +91,7 @@ def _rows_by_day(warehouse: Warehouse, catalog: Catalog, forgotten: Forgotten) -
     """How many rows each source is about to lose, by their own dates."""
     lost = [pl.DataFrame(schema=erasure.ERASED_ROWS)]
     for pull in catalog.pulls:
-        for piece in pull.slices:
+        for piece in pull.partitions:
             rows = read_frame(warehouse.rows / piece.file)
             day = optional(rows, DATED_BY.get(piece.group, "day"), pl.Date)
             days = rows.filter(forgotten.names(rows)).select(day=day)

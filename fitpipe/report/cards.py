@@ -3,12 +3,13 @@
 import json
 from dataclasses import dataclass
 from math import ceil
+from typing import Any
 
 import numpy as np
 import polars as pl
 from markupsafe import Markup
+from numpy.typing import NDArray
 
-from fitpipe.core.keys import Array
 from fitpipe.report.figures import Row, counted, percent, segment_values
 from fitpipe.report.model_summary import Grid, MatrixSet, Standing
 
@@ -51,7 +52,9 @@ def cards(standing: Standing, most_bytes: int) -> Cards:
     return Cards(Markup(f"[{','.join(texts)}]"), dimensions, len(order) - len(texts))
 
 
-def _worst_first(standing: Standing, matrices: MatrixSet, grids: Array) -> tuple[Array, Array]:
+def _worst_first(
+    standing: Standing, matrices: MatrixSet, grids: NDArray[Any]
+) -> tuple[NDArray[Any], NDArray[Any]]:
     """The positions of the segments that have lines, and which of all are flagged as weak.
 
     The flagged lead. The rest follow by what their errors cost above the overall error rates, so

@@ -129,9 +129,8 @@ def read_rows(source: Location, columns: list[str] | None = None) -> pl.DataFram
 
 
 def read_frame(source: Location) -> pl.DataFrame:
-    """The rows of a Parquet or Arrow file, by its name; none of any other file."""
-    readers = {".parquet": read_parquet, ".arrow": read_rows}
-    return readers[source.suffix](source) if source.suffix in readers else pl.DataFrame()
+    """The rows of a Parquet file; none of any other file."""
+    return read_parquet(source) if source.suffix == ".parquet" else pl.DataFrame()
 
 
 def children(folder: Location) -> list[Location]:

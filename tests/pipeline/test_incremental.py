@@ -145,7 +145,7 @@ def test_the_history_says_why_a_figure_moved(tmp_path):
     shop.run("2026-12-03")
     shop.configure("labels.grace_days = 3")
     shop.run("2026-12-04")
-    shop.write("predictions", [said("m1", "small")], name="b")
+    shop.write("predictions", [said("m1", "small")], name="a (1)")
     shop.run("2026-12-05")
     shop.configure("labels.grace_days = 3\ncosts.too_small.fit = 9")
     history = shop.run("2026-12-06").table("metric_history")
@@ -311,7 +311,7 @@ class Chaos:
             self.dice.choice(["orders", "returns", "predictions", *self.shop.kinds]),
         )
         files = sorted((self.shop.folder / kind).iterdir())
-        file, name = dice.choice(files), dice.choice("abcdef")
+        file, name = dice.choice(files), f"2027-01-0{dice.choice('123456')}"
         action = dice.choice(["deliver", "deliver", "repeat", "withdraw", "shuffle", "rules"])
         if action == "deliver":
             self.shop.write(kind, [self.row(kind) for _ in range(dice.randrange(1, 25))], name)
@@ -339,6 +339,8 @@ def test_any_sequence_of_runs_ends_as_one_run_from_nothing(tmp_path, monkeypatch
         complete=False,
         **{kind: [chaos.row(kind) for _ in range(25)] for kind in kinds},
     )
+    for kind in kinds:
+        (shop.folder / kind / "a.csv").rename(shop.folder / kind / "2027-01-01.csv")
     for as_of in map(day, (60, 100, 80, 101, 150, 150)):
         for _ in range(5):
             chaos.strike()

@@ -35,7 +35,8 @@ def test_the_latest_version_wins_and_then_the_last_file(tmp_path):
 def test_a_corrected_date_moves_the_line_to_another_month(tmp_path):
     shop = Shop(tmp_path, orders=[line("a")], returns=[returned("a")], predictions=[said("a")])
     shop.run()
-    shop.write("orders", [line("a", ordered_at="2026-01-15")], name="b")
+    corrected = line("a", ordered_at="2026-01-15", updated_at="2026-03-02")
+    shop.write("orders", [corrected], name="b")
     result = shop.run()
     assert [str(day) for day in labels(result, "order_date").values()] == ["2026-01-15"]
     assert result.table("segment_metrics").filter(grain="month", dimension="all")[

@@ -21,11 +21,18 @@ def init(folder: Path) -> None:
     written = starter(folder.absolute())
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with target.open("x", encoding="utf-8", errors="replace") as file:
-            file.write(written.text)
+        new = {name: text for name, text in written.presets.items() if not (folder / name).exists()}
+        for name, text in {**new, DEFAULT_FILE: written.text}.items():
+            with (folder / name).open("x", encoding="utf-8", errors="replace") as file:
+                file.write(text)
     except OSError as error:
         raise InputError(f"{target}: {error.strerror}. Name a folder you can write to.") from None
-    lists = {"Recognised": written.recognised, "Notes": written.notes, "To do": written.to_do}
+    lists = {
+        "Recognised": written.recognised,
+        "Joins": written.joins,
+        "Notes": written.notes,
+        "To do": written.to_do,
+    }
     for heading, items in lists.items():
         if items:
             lines = (printable(line) for item in items for line in item.splitlines())

@@ -1,150 +1,139 @@
-"""Tell what a file is from its headers and its name."""
+"""Tell what a table is from its name, its headers and its values."""
 
-import tomllib
 from collections.abc import Sequence
-from contextlib import suppress
-from dataclasses import dataclass, field
-from functools import cache
 from pathlib import Path
-from textwrap import shorten
-from typing import Any, get_args
+from typing import get_args
 
-from fitpipe.core.errors import InputError
-from fitpipe.core.inputs import COLUMNS, DESCRIBES_LINES, Kind
-from fitpipe.core.settings.scoring import USUAL_SEGMENTS
-from fitpipe.sources import columns, formats, presets
-from fitpipe.sources.reading import Options, Reading, key
-from fitpipe.sources.units import reaching
+import polars as pl
 
-# A file can have the columns of several kinds. Without a hint, the most particular wins.
-_MOST_PARTICULAR: tuple[Kind, ...] = ("predictions", "feedback", "returns", "orders")
+from fitpipe.core.inputs import Kind
+from fitpipe.sources import columns, presets
+from fitpipe.sources.reading import key
+from fitpipe.sources.starter import looks
+from fitpipe.sources.starter.found import Found, as_toml
+from fitpipe.sources.starter.guess import DATED_BY, guess, sku_pattern
+from fitpipe.sources.starter.headers import candidates, concepts, kind_named
+from fitpipe.sources.starter.tables import Table, first_rows
 
+SAMPLE_ROWS = 5_000
+# A file with a return on more of its rows than this is a list of returns, and not of orders.
+_MOST_RETURNED = 0.8
+_RETURNED_ROWS = """\
+# Picks the returned lines out of a file of orders. Its source's `columns` do the rest.
 
-@dataclass
-class Found:
-    """A source that a file, or several alike, would make."""
-
-    kind: Kind
-    path: str
-    title: str
-    sheet: str | None = None
-    preset: str | None = None
-    columns: dict[str, str] = field(default_factory=dict)
-    values: dict[str, str] = field(default_factory=dict)
-    problems: list[str] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
-
-    def settings(self) -> dict[str, str | dict[str, str]]:
-        names = ("path", "sheet", "preset", "columns", "values")
-        return {name: getattr(self, name) for name in names if getattr(self, name)}
+[[export]]
+kind = "returns"
+title = "orders with their returns"
+needs = {needs}
+query = {query}
+"""
 
 
-def recognise(folder: Path, name: str) -> list[Found]:
-    """A source for each thing that the file could be. A workbook's sheets count one by one."""
-    found = []
-    with reaching(name):
-        sheets = formats.sheets(_reading(folder, name, None, []))
-        for sheet in sheets if len(sheets) > 1 else [None]:
-            headers = _headers(folder, name, sheet)
-            found += _of_platform(folder, name, sheet, headers) or _plain(
-                folder, name, sheet, headers
-            )
-    if not found:
-        listed = shorten(columns.listing(headers, _keys(folder)), 150)
-        raise InputError(f"{name}: not recognised. Found: {listed}.")
-    return found
+def hint(table: Table) -> Kind | None:
+    return kind_named(table.sheet or "", *reversed(Path(table.name).parts))
 
 
-@cache
-def _words() -> dict[str, Any]:
-    return tomllib.loads((Path(__file__).parent / "headers.toml").read_text("utf-8"))
-
-
-@cache
-def _keys(folder: Path) -> frozenset[str]:
-    own = (name for kind in COLUMNS.values() for name in kind)
-    others = (name for names in _words()["columns"].values() for name in names)
-    exports = (export for preset in presets.available(folder).values() for export in preset.export)
-    return frozenset(map(key, (*own, *others, *(h for export in exports for h in export.needs))))
-
-
-def _reading(folder: Path, name: str, sheet: str | None, headers: list[str]) -> Reading:
-    def note_and_stop(found: Sequence[str]) -> dict[str, int]:
-        headers.extend(found)
-        raise _HeadersSeen
-
-    options = Options(sheet=sheet, section="its source")
-    return Reading(folder / name, name, options, _keys(folder), note_and_stop)
-
-
-class _HeadersSeen(Exception):
-    pass
-
-
-def _headers(folder: Path, name: str, sheet: str | None) -> list[str]:
-    headers: list[str] = []
-    with suppress(_HeadersSeen):
-        next(formats.raw_frames(_reading(folder, name, sheet, headers)), None)
-    return headers
-
-
-def _of_platform(folder: Path, name: str, sheet: str | None, headers: list[str]) -> list[Found]:
-    return [
-        Found(kind, name, title, sheet, preset)
-        for preset, kind, title in presets.recognise(folder, headers)
-    ]
-
-
-def _plain(folder: Path, name: str, sheet: str | None, headers: list[str]) -> list[Found]:
-    hint = _hint(sheet or "", *reversed(Path(name).parts))
-    guesses = {kind: _guess(kind, headers, kind == hint) for kind in get_args(Kind)}
-
-    def lacking(kind: Kind) -> list[str]:
-        return columns.lacking(kind, {*guesses[kind], "model"})
-
-    describing: list[Kind] = ["products", "customers"]
-    complete = [kind for kind in _MOST_PARTICULAR if not lacking(kind)]
-    if "order_id" not in guesses["orders"]:
-        complete += [k for k in describing if not lacking(k) and len(guesses[k]) > 1]
-    # The name wins even where columns are missing, so that those are reported.
-    is_hinted = hint in complete or (hint in _MOST_PARTICULAR and "order_id" in guesses[hint])
-    kind = hint if is_hinted else next(iter(complete), None)
-    if kind is None:
+def recognise(alike: Sequence[Table]) -> list[Found]:
+    """The sources in tables that have the same headers and hint, with the first one's path."""
+    table = alike[0]
+    if platform := presets.recognise(table.folder, table.headers):
+        return [
+            Found(kind, table.name, title, sheet=table.sheet, preset=preset)
+            for preset, kind, title in platform
+        ]
+    rows = first_rows(alike, [h for h in dict.fromkeys(table.headers) if h.strip()], SAMPLE_ROWS)
+    guesses = {kind: guess(kind, rows) for kind in get_args(Kind)}
+    signs = _signs_of_a_return(rows, guesses) if _may_be_orders(rows, guesses) else []
+    if not (kind := "orders" if signs else _kind(rows, guesses, hint(table))):
         return []
-    guess = guesses[kind]
-    found = Found(kind, name, kind, sheet)
-    found.columns = {
-        column: header for column, header in guess.items() if key(header) != key(column)
-    }
-    if kind == "predictions" and "model" not in guess:
-        found.values["model"] = Path(name).name.partition(".")[0]
-    if named := presets.named_in(folder, name, kind):
-        found.preset, found.title = named
-    if unused := [header for header in headers if header.strip() and header not in guess.values()]:
-        found.notes.append(f"{name}: columns not mapped: {', '.join(unused)}.")
-    return [found]
+    chosen = guesses[kind]
+    if kind == "orders":
+        _identify_lines(rows, chosen)
+    found = _source(table, kind, chosen)
+    if kind in ("orders", "products"):
+        found.sku_pattern = sku_pattern(rows, chosen)
+    return [found, _returns_among(table, guesses, signs)] if signs else [found]
 
 
-def _hint(*names: str) -> Kind | None:
-    kinds: dict[Kind, list[str]] = _words()["kinds"]
-    hits = (
-        k for name in names for k, words in kinds.items() if any(w in name.lower() for w in words)
-    )
-    return next(hits, None)
+def _source(table: Table, kind: Kind, chosen: dict[str, str]) -> Found:
+    # These two are read only where they are named.
+    named = {c: h for c, h in chosen.items() if key(h) != key(c) or c in ("variant", "item_name")}
+    return Found(kind, table.name, kind, sheet=table.sheet, columns=named)
 
 
-def _guess(kind: Kind, headers: list[str], is_hinted: bool) -> dict[str, str]:
-    """The header for each of the kind's columns."""
-    words = _words()
-    segments = (*USUAL_SEGMENTS, "variant") if kind in DESCRIBES_LINES else ()
-    by_key = {key(header): header for header in reversed(headers)}
-    guess = {}
-    for column in (*COLUMNS[kind], *segments):
-        names = [column, *words["columns"].get(column, ())]
-        if column == "variant":
-            names = [] if "size" in guess or kind == "customers" else names[1:]
-        if is_hinted and column == words["dated_by"].get(kind):
-            names += words["any_date"]["names"]
-        if header := next((by_key[key(name)] for name in names if key(name) in by_key), None):
-            guess[column] = header
-    return guess
+def _kind(
+    rows: pl.DataFrame, guesses: dict[Kind, dict[str, str]], hint: Kind | None
+) -> Kind | None:
+    def is_complete(kind: Kind) -> bool:
+        return not columns.lacking(kind, {*guesses[kind], "model"})
+
+    orders, returns = guesses["orders"], guesses["returns"]
+    for kind in ("predictions", "feedback"):
+        if is_complete(kind) and hint not in ("orders", "returns"):
+            return kind
+    told = [returns[c] for c in ("returned_at", "return_id") if c in returns]
+    evidence = [header for header in told if concepts(header) & {"return", "refund"}]
+    evidence += [returns["reason"]] if "reason" in returns else []
+    is_returns = any(not rows.height or looks.returned(rows[h]) > _MOST_RETURNED for h in evidence)
+    # The name wins even where columns are missing, so that those are reported.
+    if hint in DATED_BY and guesses[hint].keys() & {"order_id", DATED_BY[hint], "reason"}:
+        return "returns" if hint == "orders" and is_returns and len(evidence) > 1 else hint
+    if is_returns and returns.keys() & {"order_id", "sku", "return_id"}:
+        return "returns"
+    if "order_id" in orders and "ordered_at" in orders and hint != "customers":
+        return "orders"
+    describing: list[Kind] = ["products", "customers"]
+    for kind in sorted(describing, key=lambda kind: kind != hint):
+        if "order_id" not in orders and is_complete(kind) and len(guesses[kind]) > 1:
+            return kind
+    return None
+
+
+def _identify_lines(rows: pl.DataFrame, chosen: dict[str, str]) -> None:
+    """Make do with the columns that there are, where none is called an order id or a SKU."""
+    if "order_id" not in chosen:
+        bare = (h for h in rows.columns if concepts(h) in ({"id"}, {"ref"}))
+        if header := next(bare, None):
+            chosen["order_id"] = header
+    if chosen.keys() & {"line_id", "sku"}:
+        return
+    names = candidates("item_name", rows.columns)
+    if header := chosen.get("product_id") or next(iter(names), None):
+        chosen["sku"] = header
+    elif "order_id" in chosen and rows[chosen["order_id"]].is_unique().all():
+        chosen["line_id"] = chosen["order_id"]
+
+
+def _may_be_orders(rows: pl.DataFrame, guesses: dict[Kind, dict[str, str]]) -> bool:
+    """Whether the rows have an order's date, and are not plainly all returns."""
+    reason = guesses["returns"].get("reason")
+    is_returns = reason is not None and looks.returned(rows[reason]) > _MOST_RETURNED
+    return {"order_id", "ordered_at"} <= guesses["orders"].keys() and not is_returns
+
+
+def _signs_of_a_return(rows: pl.DataFrame, guesses: dict[Kind, dict[str, str]]) -> list[str]:
+    """The headers that say, for some of the rows only, that the line came back."""
+    about = ({"return"}, {"return", "status"}, {"return", "date"}, {"return", "id"})
+    signs = [header for header in rows.columns if concepts(header) in about]
+    reason = guesses["returns"].get("reason")
+    if any(looks.returned(rows[h]) > _MOST_RETURNED and "status" not in concepts(h) for h in signs):
+        return []
+    signs += [reason] if reason else []
+    return [h for h in signs if 0 < looks.returned(rows[h]) <= _MOST_RETURNED]
+
+
+def _returns_among(table: Table, guesses: dict[Kind, dict[str, str]], signs: list[str]) -> Found:
+    """The returns in a file of orders, as a source with a preset that picks their rows."""
+    orders, chosen = guesses["orders"], guesses["returns"]
+    line = {name: orders[name] for name in ("order_id", "line_id", "sku") if name in orders}
+    found = _source(table, "returns", {**chosen, **line})
+    if not concepts(chosen.get("returned_at", "")) & {"return", "refund"}:
+        found.columns["returned_at"] = orders["ordered_at"]
+        found.notes.append(f"{table.name}: no date of return, so the order's date stands in.")
+    quoted = ('"' + header.replace('"', '""') + '"' for header in signs)
+    said = " or ".join(f"not regexp_matches(coalesce({h}, ''), '{looks.KEPT}')" for h in quoted)
+    query = f'select unit, "row" from raw where {said}'
+    found.title = "the returned lines among those orders"
+    found.preset = f"{key(Path(table.name).stem + (table.sheet or ''))}.returns.toml"
+    found.own_preset = _RETURNED_ROWS.format(needs=as_toml(signs), query=as_toml(query))
+    return found

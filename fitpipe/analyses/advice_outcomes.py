@@ -24,7 +24,7 @@ def derive(totals: Totals, fitting_shares: pl.DataFrame) -> Frames:
     cells = totals.by_span(ADVISED_CELLS)
     if cells.is_empty() or cells["is_held_out"].all():
         needs = "Needs predictions with `shown` true, on labelled lines whose shopper saw them."
-        return noted(TABLE, [needs])
+        return noted(TABLE, [needs], is_unused=True)
     shares = _UNSURVEYED if fitting_shares.is_empty() else fitting_shares
     rows = query("analyses/advice_outcomes", cells=cells.sort(pl.all()), fitting_shares=shares)
     findings = [_finding(row) if row["dimension"] == OVERALL else None for row in rows.to_dicts()]

@@ -6,7 +6,7 @@ import polars as pl
 from polars import col, lit
 
 from fitpipe.analyses import Analysis, noted
-from fitpipe.core.classes import ALL, CLASSES
+from fitpipe.core.classes import ALL
 from fitpipe.core.database import query
 from fitpipe.core.facts import FEWEST_SIZED, Frames
 from fitpipe.core.tables import tables
@@ -36,17 +36,25 @@ LABELLED = Count("analyses/labelled_segments", per="line", by=_of_the_line)
 def derive(totals: Totals, class_metrics: pl.DataFrame, advice_outcomes: pl.DataFrame) -> Frames:
     """A row for each compared pair, overall and in each segment where they share a line."""
     models = [] if class_metrics.is_empty() else class_metrics["model"].unique().to_list()
-    cells = totals.by_span(PAIRED_CELLS)
     if len(models) < 2 or (labelled := totals.by_span(LABELLED)).is_empty():
-        return noted(TABLE, ["Needs predictions from two or more models for the same lines."])
+        needs = "Needs predictions from two or more models for the same lines."
+        return noted(TABLE, [needs], is_unused=True)
     # A pair that shares no line still has its overall row.
     rows = [pl.DataFrame(schema=tables()[TABLE].schema), _pairs(models, dict(totals.starts))]
-    rows += [] if cells.is_empty() else [_judged(_figures(cells, totals), totals)]
+    rows.append(verdicts(totals))
     table = pl.concat(map(_as_text, rows), how="diagonal_relaxed").unique(KEY, keep="last")
     table = table.filter(IS_OVERALL | (col("shared_lines") > 0))
     for side in "ab":
         table = _with_coverage(table, side, labelled, class_metrics, advice_outcomes)
     return {TABLE: table.with_columns(col("shared_lines").fill_null(0)).sort(KEY)}
+
+
+def verdicts(totals: Totals) -> pl.DataFrame:
+    """The figures and the winner, wherever two models share a labelled line."""
+    cells = totals.by_span(PAIRED_CELLS)
+    if cells.is_empty() or cells["actual"].is_null().all():
+        return pl.DataFrame()
+    return _judged(_figures(cells, totals), totals)
 
 
 def _as_text(rows: pl.DataFrame) -> pl.DataFrame:
@@ -79,13 +87,8 @@ def _figures(cells: pl.DataFrame, totals: Totals) -> pl.DataFrame:
             comparison=pl.struct(COMPARISON).rle_id(), scope=pl.struct(*KEY, "clustering").rle_id()
         )
     )
-    costs = pl.DataFrame(
-        {"actual": actual, "predicted": predicted, "cost": cost}
-        for actual, row in zip(CLASSES, totals.settings.costs.matrix(), strict=True)
-        for predicted, cost in zip(CLASSES, row, strict=True)
-    )
-    limits = {"fewest_sized": FEWEST_SIZED, "highest_cost": costs["cost"].max()}
-    means = query("analyses/paired_means", limits, cells=cells.drop(KEY), costs=costs)
+    given = {"fewest_sized": FEWEST_SIZED, "costs": totals.settings.costs.matrix()}
+    means = query("analyses/paired_means", given, cells=cells.drop(KEY))
     margin = col("error") * critical_t(means["freedom"].to_numpy())
     z = (means["centre"] / means["error"]).fill_nan(0).abs().to_numpy()
     limit = pl.when(col("statistic").str.contains("recall")).then(1).otherwise(float("inf"))

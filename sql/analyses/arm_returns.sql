@@ -19,7 +19,7 @@ select
     week,
     customer_bucket,
     count(*) as lines,
-    count_if(is_returned) as returns,
+    count_if(is_returned or is_unexplained) as returns,
     count_if(is_returned and coalesce(label <> 'fit', false)) as size_returns
 from closed
 group by

@@ -3,22 +3,19 @@
 -- depends only on its cell, so the cells are enough.
 with priced as (
     select
-        cells.*,
-        coalesce(cells.actual <> 'fit', false) as is_misfit,
+        *,
+        coalesce(actual <> 'fit', false) as is_misfit,
         is_right_size_a is not null as is_sized,
-        a.cost as cost_a,
-        b.cost as cost_b,
-        a.cost - b.cost as cost_gap,
+        cost_of($costs, actual, predicted_a) as cost_a,
+        cost_of($costs, actual, predicted_b) as cost_b,
+        cost_a - cost_b as cost_gap,
         -- The wrong size in the right direction would have come back too, so it costs a miss.
-        miss.cost * (
-            (predicted_a = cells.actual and not is_right_size_a)::int
-            - (predicted_b = cells.actual and not is_right_size_b)::int
+        cost_of($costs, actual, 'fit') * (
+            (predicted_a = actual and not is_right_size_a)::int
+            - (predicted_b = actual and not is_right_size_b)::int
         ) as wrong_size_gap,
-        (predicted_a = cells.actual)::int - (predicted_b = cells.actual)::int as hit_gap
+        (predicted_a = actual)::int - (predicted_b = actual)::int as hit_gap
     from cells
-    left join costs as a on a.actual = cells.actual and a.predicted = predicted_a
-    left join costs as b on b.actual = cells.actual and b.predicted = predicted_b
-    left join costs as miss on miss.actual = cells.actual and miss.predicted = 'fit'
 ),
 
 -- The misfits whose right size is known speak for all misfits.
@@ -104,7 +101,7 @@ select
     total / lines as estimate,
     total / (lines + 2) as centre,
     squares - (lines + 2) * centre * centre
-        + 2 * if(statistic like '%recall%', 1, $highest_cost::double) ^ 2 as spread,
+        + 2 * if(statistic like '%recall%', 1, list_max(flatten($costs))::double) ^ 2 as spread,
     sqrt(greatest(0, spread) * coalesce(design_effect, 1)) / (lines + 2) as error,
     coalesce(freedom, 1e9) as freedom
 from sums

@@ -1,30 +1,31 @@
 """Labelled lines with a planted truth, held in memory so that a thousand shops are cheap."""
 
-from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
 import numpy as np
 import polars as pl
-from fitpipe.analyses.base import Totals
-from fitpipe.metrics.scored import Scored
-from fitpipe.metrics.segments import dimensions_of
 from scipy.special import ndtri
 
-from fitpipe.core.classes import FIT, TOO_LARGE, TOO_SMALL
-from fitpipe.core.frames import stack
+from benchmarks.methods import harness
+from fitpipe.core.classes import FIT, TOO_LARGE, TOO_SMALL, class_name
+from fitpipe.core.facts import attribute
 from fitpipe.core.inputs import PROBABILITIES
-from fitpipe.core.settings import validate
 from fitpipe.core.tables import tables
 
 RENTALS = Path(__file__).parents[3] / "shared" / "data" / "renttherunway"
 MONDAY = date(2026, 1, 5)
 SHARES = (0.12, 0.76, 0.12)
 RECALLS = (0.6, 0.85, 0.6)
-SETTINGS = validate(
-    {"sources": {kind: {"path": "unused.csv"} for kind in ("orders", "returns", "predictions")}},
-    Path(),
-)
+# What the lines may have to tell their product by.
+_PRODUCT = pl.col("product").cast(pl.String)
+_SIZE = pl.lit(pl.Series(["XS", "S", "M", "L", "XL"])).gather(pl.int_range(pl.len()) % 5)
+PRODUCT_IDS = {
+    "product_id": {"product_id": _PRODUCT},
+    "SKUs that end in a size": {"sku": "P" + _PRODUCT + "-" + _SIZE},
+    "barcodes": {"sku": (_PRODUCT + _SIZE).hash().cast(pl.String)},
+    "none": {},
+}
 
 
 def shop(rng, lines, products=1000, lines_per_order=1.7, days=28):
@@ -83,45 +84,27 @@ def names(codes):
     return pl.Series([f"{code:03}" for code in range(codes.max() + 1)]).gather(codes)
 
 
-def scored(lines, models, segments=()):
-    """The lines as an analysis gets them. `models` holds answers, or whole frames."""
-    usual = {
-        "channel": pl.lit("shop", pl.Categorical),
-        "rule": pl.lit("kept", pl.Enum(["kept", "window_open"])),
-        "is_unexplained": pl.lit(False),
-        "product_key": pl.col("product").cast(pl.UInt64),
-    }
-    missing = {name: value for name, value in usual.items() if name not in lines}
-    full = lines.with_columns(pl.col("order").cast(pl.UInt32), **missing)
+def analysed(analysis, lines, models, segments=(), ids="product_id", **options):
+    """What the analysis gives. `models` holds answers, or whole frames, with a row for each line."""
+    columns = {column for pair in segments for column in pair} - {"body_area"}
+    facts = lines.with_columns(
+        class_name(pl.col("label")),
+        *(pl.col(column).alias(attribute(column)) for column in columns),
+        order_key="order",
+        **PRODUCT_IDS[ids],
+    )
     frames = {
-        name: given if isinstance(given, pl.DataFrame) else given.to_frame("predicted")
+        name: pl.DataFrame(given.alias("predicted") if isinstance(given, pl.Series) else given)
         for name, given in models.items()
     }
-    return Scored(full, frames, dimensions_of(full, full["label"], segments, {}))
+    named = {m: rows.with_columns(class_name(pl.col("predicted"))) for m, rows in frames.items()}
+    return harness.analysed([analysis], facts, named, segments=list(segments), **options)
 
 
-def totals(analysis, months: Sequence[Scored], recent: Scored | None = None):
-    """What a run would hand to `derive`, given these months."""
-    spans = {"all": months} | ({"recent": [recent]} if recent else {})
-    counts = {span: [analysis.count(m, SETTINGS) for m in parts] for span, parts in spans.items()}
-    segments = stack(
-        dimension.segments.with_columns(misfit_only=dimension.misfit_only)
-        for month in months
-        for dimension in month.dimensions
-    )
-
-    def sums(name, span):
-        frames = [counted[name] for counted in counts.get(span, []) if name in counted]
-        return stack(frames) if frames else None
-
-    starts = dict.fromkeys(spans, MONDAY)
-    return Totals(SETTINGS, {}, starts, segments.unique("segment_key"), sums, {})
-
-
-def published(analysis, *months: Scored, recent: Scored | None = None):
-    """The analysis's table, as it would be published."""
-    derived = analysis.derive(totals(analysis, months, recent))
-    return tables()[analysis.TABLE].conform(derived.get(analysis.TABLE, pl.DataFrame()))
+def published(analysis, *given, **options):
+    """The analysis's first table, as it would be published."""
+    found = analysed(analysis, *given, **options)
+    return tables()[analysis.gives[0]].conform(found.get(analysis.gives[0], pl.DataFrame()))
 
 
 def rentals(folder=RENTALS):

@@ -1,13 +1,14 @@
 """How often weak_segments finds a planted weakness, and how often it flags chance."""
 
+from datetime import timedelta
+
 import numpy as np
 import polars as pl
 
 from benchmarks.methods import planted
-from benchmarks.methods.known_truth import part
-from benchmarks.methods.planted import answers, by_product, published, report, scored, streams
-from fitpipe.analyses import weak_segments
-from fitpipe.core.classes import TOO_SMALL
+from benchmarks.methods.planted import MONDAY, answers, by_product, published, report, streams
+from fitpipe.analyses.weak_segments import ANALYSIS
+from fitpipe.core.classes import FIT, TOO_LARGE, TOO_SMALL
 
 SEGMENTS = (["category"], ["brand"], ["height"], ["category", "height"])
 
@@ -20,8 +21,8 @@ def catalogued(rng, lines):
     )
 
 
-def finds_fall(rng, alike=0.1, has_products=True, is_even=False):
-    """Whether a 25-point fall on 200 too-small lines of 40 products is flagged."""
+def finds_fall(rng, alike=0.1, ids="product_id", is_even=False, fall=0.25):
+    """Whether a fall in recall on 200 too-small lines of 40 products is flagged."""
     lines = catalogued(rng, planted.shop(rng, 40_000))
     weak = catalogued(rng, planted.shop(rng, 1700, products=40))
     product = pl.int_range(pl.len()) % 40 if is_even else pl.col("product")
@@ -32,76 +33,87 @@ def finds_fall(rng, alike=0.1, has_products=True, is_even=False):
         category=pl.lit("weak"),
     )
     lines = pl.concat([lines, weak])
-    fall = -0.25 * ((lines["category"] == "weak") & (lines["label"] == TOO_SMALL)).to_numpy()
-    models = {"m": answers(rng, lines, shift=fall, by_product=alike)}
-    found = _in_both_periods(scored(_keyed(lines, has_products), models, SEGMENTS))
-    return "weak" in found.filter(**{"class": "too_small"})["segment"]
+    shift = -fall * ((lines["category"] == "weak") & (lines["label"] == TOO_SMALL)).to_numpy()
+    found = flagged(lines, {"m": answers(rng, lines, shift=shift, by_product=alike)}, SEGMENTS, ids)
+    return "weak" in found.filter(cause="model", **{"class": "too_small"})["segment"]
 
 
-def flags_chance(rng, has_products=True, segments=SEGMENTS, size=40_000, products=1000, **model):
+def flags_chance(rng, ids="product_id", segments=SEGMENTS, size=40_000, products=1000, **model):
     """Whether anything is flagged when every segment is a random group of products."""
     lines = catalogued(rng, planted.shop(rng, size, products))
     lines = lines.with_columns(department=by_product(rng, lines, 4))
-    models = {"m": answers(rng, lines, **model)}
-    return _in_both_periods(scored(_keyed(lines, has_products), models, segments)).height > 0
+    return flagged(lines, {"m": answers(rng, lines, **model)}, segments, ids).height > 0
 
 
 def flags_wholesale(rng):
-    """The same when orders have 50 lines and share a height, which breaks an assumption."""
+    """The same when orders have 50 lines and share a height."""
     lines = planted.shop(rng, 40_000, lines_per_order=50)
     order = lines["order"].to_numpy()
     lines = lines.with_columns(height=planted.names(rng.integers(6, size=order[-1] + 1)[order]))
-    month = scored(lines, {"m": answers(rng, lines)}, [["height"]])
-    return published(weak_segments, month).height > 0
+    return flagged(lines, {"m": answers(rng, lines)}, [["height"]]).height > 0
 
 
-def flags_rentals(rng, lines, models, groups, has_products=True):
+def flags_rentals(rng, lines, models, groups, ids="product_id"):
     """Whether any of the three models is flagged on random groups of the rentals' products."""
-    lines = _keyed(lines.with_columns(group=by_product(rng, lines, groups)), has_products)
-    return _in_both_periods(scored(lines, models, [["group"]])).height > 0
+    lines = lines.select("order", "product", "label", group=by_product(rng, lines, groups))
+    return flagged(lines, models, [["group"]], ids).height > 0
 
 
-def _in_both_periods(shop):
-    """As in a run, where the recent period takes its share of the error rate."""
-    recent = part(shop, (shop.lines["order"] % 4 == 0).arg_true())
-    return published(weak_segments, shop, recent=recent)
+def causes_of_returns(rng, false_reasons=0.0, kept=0.0, size=100_000):
+    """The causes given for a category that the model knows as well as any, and whose shoppers blame
+    size for a share of the garments that fitted, or keep a share of those that did not."""
+    lines = planted.shop(rng, size)
+    lines = lines.with_columns(category=by_product(rng, lines, 8))
+    models, true = {"m": answers(rng, lines)}, lines["label"].to_numpy()
+    chance = np.where(lines["category"] == "000", rng.random(size), 1)
+    blamed = np.where(chance < false_reasons, rng.choice([TOO_SMALL, TOO_LARGE], size), FIT)
+    label = np.where(true == FIT, blamed, np.where(chance < kept, FIT, true))
+    found = flagged(lines.with_columns(label=label.astype(np.uint8)), models, [["category"]])
+    return set(found.filter(segment="000")["cause"])
 
 
-def _keyed(lines, has_products):
-    return lines if has_products else lines.with_columns(product_key=pl.lit(None, pl.UInt64))
+def flagged(lines, models, segments, ids="product_id"):
+    """As in a run, where the recent period, here a quarter of the orders, has its own tests."""
+    recent = MONDAY + timedelta(days=28)
+    lines = lines.with_columns(order_date=pl.when(pl.col("order") % 4 == 0).then(recent).otherwise(MONDAY))
+    return published(ANALYSIS, lines, models, segments, ids, recent=recent)
 
 
-def main():
+def main(runs=100):
     print("Share of runs that find the planted fall")
     falls = {
         "products explain a tenth of the model's luck": {},
         "the same, and the 40 sell equally": {"is_even": True},
         "products explain three tenths": {"alike": 0.3},
-        "no product_id": {"has_products": False},
-        "no product_id, and products do not matter": {"has_products": False, "alike": 0},
+        "SKUs that end in a size": {"ids": "SKUs that end in a size"},
+        "no ids": {"ids": "none"},
+        "no ids, and a fall of 50 points": {"ids": "none", "fall": 0.5},
     }
     for name, shop in falls.items():
-        report(name, (finds_fall(rng, **shop) for rng in streams(200)))
+        report(name, (finds_fall(rng, **shop) for rng in streams(runs)))
     print("Share of runs that flag anything by chance")
     chances = {
         "products explain a tenth": {},
         "products explain half": {"by_product": 0.5},
-        "recalls of 5% and 98%": {"recalls": (0.05, 0.98, 0.05), "by_product": 0.3},
         "2,000 lines of 60 products": {"size": 2000, "products": 60},
-        "no product_id": {"has_products": False},
-        "no product_id, four segments": {"has_products": False, "segments": [["department"]]},
+        "four segments": {"segments": [["department"]]},
+        "four segments of 60 products": {"segments": [["department"]], "products": 60},
     }
-    for name, shop in chances.items():
-        report(name, (flags_chance(rng, **shop) for rng in streams(150)))
-    report("orders of 50 lines", map(flags_wholesale, streams(200)))
+    for ids in ("product_id", "SKUs that end in a size", "none"):
+        for name, shop in chances.items():
+            report(f"{ids}: {name}", (flags_chance(rng, ids, **shop) for rng in streams(runs)))
+    report("orders of 50 lines", map(flags_wholesale, streams(runs)))
+    print("Share of runs that flag a differing return rate, and that blame the model for it")
+    for shop in ({"false_reasons": 0.2}, {"kept": 0.7}):
+        causes = [causes_of_returns(rng, **shop) for rng in streams(runs // 2)]
+        report(f"{shop}: flagged", map(bool, causes))
+        report(f"{shop}: blamed", ("model" in own for own in causes))
     if planted.RENTALS.is_dir():
-        lines, models = planted.rentals()
-        rentals = lines.select("order", "product", "label"), models
-        for groups in (5, 20, 100, 400):
-            runs = (flags_rentals(rng, *rentals, groups) for rng in streams(150))
-            report(f"rentals, {groups} groups", runs)
-        runs = (flags_rentals(rng, *rentals, 20, has_products=False) for rng in streams(100))
-        report("rentals, 20 groups, no product_id", runs)
+        rentals = planted.rentals()
+        for ids in ("product_id", "none"):
+            for groups in (5, 20, 100, 400):
+                found = (flags_rentals(rng, *rentals, groups, ids) for rng in streams(runs))
+                report(f"{ids}: rentals, {groups} groups", found)
 
 
 if __name__ == "__main__":

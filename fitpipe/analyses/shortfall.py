@@ -11,8 +11,8 @@ from polars import col
 
 from fitpipe.metrics.statistics import Z95, upper_tail
 
-# As in segment_buckets.sql and product_buckets.sql.
-BUCKETS, FINE_BUCKETS = 32, 4096
+# As in segment_buckets.sql and cluster_buckets.sql.
+BUCKETS, FINE_BUCKETS = 32, 1024
 # A group that is no worse than this, even if its lines are independent, is not looked into.
 LEAST_Z = 1.0
 
@@ -20,23 +20,27 @@ RECALL = col("hits") / col("lines")
 REST_RECALL = col("rest_hits") / col("rest_lines")
 
 
-def product_correlation(buckets: pl.DataFrame, by: Sequence[str]) -> pl.DataFrame:
-    """From fine buckets, the `correlation` of hits between two lines of one product."""
+def likeness_of(clusters: pl.DataFrame, by: Sequence[str]) -> pl.DataFrame:
+    """From `cluster_buckets.sql`: the `correlation` of hits between two lines of one product, and
+    the `customer_effect`, by which the lines of one customer multiply a variance."""
     total = pl.sum("lines")
     recall = pl.sum("hits") / total
     spread = _squares(col("hits") - recall * col("lines"), FINE_BUCKETS) / (recall * (1 - recall))
     pairs = _squares(col("lines"), FINE_BUCKETS) - total
-    correlation = pl.when(pairs > 0).then((spread - total) / pairs).fill_nan(0).fill_null(0)
-    floats = buckets.cast({"lines": pl.Float64, "hits": pl.Float64})
-    return floats.group_by(by).agg(correlation=correlation.clip(0, 1).round(8))
-
-
-def order_effect() -> pl.Expr:
-    """From `order_moments.sql`: by how much the lines of an order multiply the variance."""
-    spread = (
-        col("hits_squared") - 2 * RECALL * col("lines_by_hits") + RECALL**2 * col("lines_squared")
+    clusters = clusters.cast({"lines": pl.Float64, "hits": pl.Float64})
+    products = clusters.drop_nulls("product_bucket").group_by(by)
+    # The largest customer may be a stand-in for many, such as "guest".
+    customers = clusters.drop_nulls("customer_bucket")
+    customers = customers.filter(col("lines") < pl.max("lines").over(by)).group_by(by)
+    correlation = pl.when(pairs > 0).then((spread - total) / pairs)
+    return (
+        clusters.select(by)
+        .unique()
+        .join(products.agg(correlation=correlation), on=by, how="left")
+        .join(customers.agg(customer_effect=spread / total), on=by, how="left")
+        .with_columns(col("correlation", "customer_effect").fill_nan(0).fill_null(0).round(8))
+        .with_columns(col("correlation").clip(0, 1), col("customer_effect").clip(lower_bound=1))
     )
-    return (spread / (col("hits") * (1 - RECALL))).fill_nan(1).clip(lower_bound=1)
 
 
 def against_rest(groups: pl.DataFrame, wholes: pl.DataFrame, on: Sequence[str]) -> pl.DataFrame:
@@ -64,7 +68,7 @@ def against_rest(groups: pl.DataFrame, wholes: pl.DataFrame, on: Sequence[str]) 
 def with_p_values(tests: pl.DataFrame, wholes: pl.DataFrame, on: Sequence[str]) -> pl.DataFrame:
     """Adds `p_value`, `is_widespread`, and `design_effect`: the lines worth one independent line.
 
-    Besides what `against_rest` adds, a test has `correlation`, `order_effect`, and the `luck` of
+    Besides what `against_rest` adds, a test has `correlation`, `customer_effect`, and the `luck` of
     a group whose products are hidden, which is an estimate with `luck_freedom`.
     """
     tests = tests.with_row_index("test")
@@ -74,7 +78,7 @@ def with_p_values(tests: pl.DataFrame, wholes: pl.DataFrame, on: Sequence[str]) 
     # A group's luck with its products does not average out as its lines grow.
     of_hidden = col("luck") * pl.min_horizontal("lines", "rest_lines") * col("hidden_share") ** 2
     effect = (
-        col("order_effect")
+        col("customer_effect")
         + (of_products - col("correlation") * named).clip(lower_bound=0)
         + of_hidden
     )

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 from polars import col, lit
 
-from fitpipe.analyses.shortfall import RECALL, REST_RECALL, against_rest, with_p_values
+from fitpipe.analyses.shortfall import RECALL, REST_RECALL, against_rest, likeness_of, with_p_values
 from fitpipe.core.classes import ALL, UNKNOWN
 from fitpipe.metrics.dimensions import Dimension
 from fitpipe.metrics.statistics import LEVEL, q_values
@@ -36,18 +36,21 @@ IS_POOL = col("segment") == POOL
 def search(
     buckets: pl.DataFrame,
     cells: pl.DataFrame,
-    likeness: pl.DataFrame,
+    clusters: pl.DataFrame,
     dimensions: Sequence[Dimension],
+    least_luck: float = 0.0,
 ) -> pl.DataFrame:
     """The flagged rows of `weak_segments`, costliest first.
 
     `buckets` has KEY, bucket, lines and hits. `cells` has KEY, predicted, lines and cost.
-    `likeness` has CLASS_KEY, `correlation`, `order_effect` and `least_luck`.
+    `clusters` has CLASS_KEY and the columns of `cluster_buckets.sql`. Lines without a product are
+    independent if `least_luck` is 0: see `_with_luck`.
     """
     segments = _segments(buckets, cells)
     wholes = _added(segments, WHOLE)
     singles = _testable(segments, wholes)
-    likeness = _with_luck(wholes.select(WHOLE).join(likeness, on=CLASS_KEY), singles)
+    likeness = wholes.select(WHOLE).join(likeness_of(clusters, CLASS_KEY), on=CLASS_KEY)
+    likeness = _with_luck(likeness, singles, least_luck)
 
     def judged(tests: pl.DataFrame) -> pl.DataFrame:
         tests = with_p_values(tests.join(likeness, on=WHOLE), wholes, WHOLE)
@@ -121,7 +124,7 @@ def _testable(groups: pl.DataFrame, wholes: pl.DataFrame) -> pl.DataFrame:
     return against_rest(groups, wholes, WHOLE).filter(miss_rate ** col("lines") < TESTABLE)
 
 
-def _with_luck(likeness: pl.DataFrame, tests: pl.DataFrame) -> pl.DataFrame:
+def _with_luck(likeness: pl.DataFrame, tests: pl.DataFrame, least_luck: float) -> pl.DataFrame:
     """Adds the `luck` of a segment whose products are hidden: the variance of its recall, as a
     share of one line's. It is what typical segments show, or `least_luck` if that is more."""
     lines = pl.min_horizontal("lines", "rest_lines")
@@ -130,10 +133,10 @@ def _with_luck(likeness: pl.DataFrame, tests: pl.DataFrame) -> pl.DataFrame:
     scatter = ((scaled - scaled.median()) ** 2 / MEDIAN_SQUARE - 1 / lines).median()
     typical = tests.filter(col("lines") >= THIN, products=0).group_by(WHOLE)
     shown = typical.agg(shown=(MOST_ERRATIC * scatter).round(8), typical=pl.len())
-    is_more = (col("least_luck") > 0) & (col("shown") > col("least_luck"))
+    is_more = (col("shown") > least_luck) & (least_luck > 0)
     shown = shown.filter(col("typical") >= FEWEST_TYPICAL)
     return likeness.join(shown, on=WHOLE, how="left").with_columns(
-        luck=pl.when(is_more).then("shown").otherwise("least_luck"),
+        luck=pl.when(is_more).then("shown").otherwise(least_luck),
         luck_freedom=pl.when(is_more).then(0.37 * col("typical")).otherwise(float("inf")),
     )
 

@@ -7,8 +7,7 @@ from duckdb import DuckDBPyConnection
 from polars import col, lit
 
 from fitpipe.analyses import Analysis, noted
-from fitpipe.analyses.shortfall import order_effect, product_correlation
-from fitpipe.analyses.weak_search import CLASS_KEY, KEY, SPLIT, THIN, search
+from fitpipe.analyses.weak_search import KEY, SPLIT, THIN, search
 from fitpipe.core.classes import CLASSES, UNKNOWN
 from fitpipe.core.facts import Frames
 from fitpipe.core.tables import tables
@@ -20,15 +19,10 @@ TABLE = "weak_segments"
 BY_SEGMENT = Count(
     "analyses/segment_buckets",
     measures=("lines", "hits"),
-    by=lambda dimension: not dimension.of_prediction,
+    by=lambda dimension: bool(dimension.columns) and not dimension.of_prediction,
     candidates_only=True,
 )
-BY_PRODUCT = Count("analyses/product_buckets", measures=("lines", "hits"), candidates_only=True)
-BY_ORDER = Count(
-    "analyses/order_moments",
-    measures=("lines", "hits", "lines_squared", "lines_by_hits", "hits_squared"),
-    candidates_only=True,
-)
+BY_CLUSTER = Count("analyses/cluster_buckets", measures=("lines", "hits"), candidates_only=True)
 # Lines whose products are hidden may be of only a few. However many they are, they count as no
 # more than this many independent lines.
 MOST_HIDDEN_LINES = 40
@@ -49,15 +43,12 @@ def derive(totals: Totals, confusion_cells: pl.DataFrame) -> Frames:
     too_fine = sizes.filter(pl.len().over("model", "dimension") > MOST_VALUES)["dimension"].unique()
     is_searched = ~col("dimension").is_in(too_fine.implode())
 
-    likeness = _keyed(totals.by_span(BY_ORDER)).select(
-        *CLASS_KEY, order_effect=order_effect(), least_luck=1 / MOST_HIDDEN_LINES
-    )
-    likeness = _with_correlation(likeness, _keyed(totals.by_span(BY_PRODUCT)))
     costs = pl.Series(totals.settings.costs.matrix()).explode()
     cells = confusion_cells.filter(col("grain").is_in(list(totals.starts))).with_columns(
         cost=lit(costs).gather(col("actual_order") * len(CLASSES) + col("predicted_order"))
     )
-    flagged = search(buckets.filter(is_searched), _keyed(cells), likeness, totals.dimensions)
+    counted = buckets.filter(is_searched), _keyed(cells), _keyed(totals.by_span(BY_CLUSTER))
+    flagged = search(*counted, totals.dimensions, least_luck=1 / MOST_HIDDEN_LINES)
     start = col("grain").replace_strict(totals.starts, return_dtype=pl.Date)
     table = _with_return_rates(flagged, cells).with_columns(period_start=start)
     return {TABLE: table, **noted(TABLE, _notes(sizes.filter(is_searched), sorted(too_fine)))}
@@ -74,12 +65,11 @@ def in_rows(
     empty = pl.DataFrame(schema=schema).drop("model", "grain", "period_start")
     if len(dimensions) == 1:
         return empty
-    buckets, products, cells = (
-        _keyed(rows.with_columns(model=lit(""), grain=lit("all")))
-        for rows in (BY_SEGMENT.run(database, dimensions[1:]), BY_PRODUCT.run(database, ()), cells)
+    counted = BY_SEGMENT.run(database, dimensions), cells, BY_CLUSTER.run(database, dimensions)
+    buckets, cells, clusters = (
+        _keyed(rows.with_columns(model=lit(""), grain=lit("all"))) for rows in counted
     )
-    likeness = buckets.select(*CLASS_KEY, order_effect=1.0, least_luck=0.0).unique()
-    flagged = search(buckets, cells, _with_correlation(likeness, products), dimensions)
+    flagged = search(buckets, cells, clusters, dimensions)
     return flagged.select(empty.columns).cast(empty.schema)
 
 
@@ -97,13 +87,6 @@ def _searched(buckets: pl.DataFrame, dimensions: Sequence[Dimension]) -> pl.Data
     of_returns = col("dimension").is_in([each.name for each in dimensions if each.misfit_only])
     is_no_area = of_returns & pl.any_horizontal(col("segment", "subsegment") == UNKNOWN)
     return _keyed(buckets).filter(col("dimension") != OVERALL, ~is_no_area)
-
-
-def _with_correlation(likeness: pl.DataFrame, products: pl.DataFrame) -> pl.DataFrame:
-    if products.is_empty():
-        return likeness.with_columns(correlation=0.0)
-    measured = product_correlation(products, CLASS_KEY)
-    return likeness.join(measured, on=CLASS_KEY, how="left").fill_null(0)
 
 
 def _with_return_rates(flagged: pl.DataFrame, cells: pl.DataFrame) -> pl.DataFrame:
@@ -157,5 +140,5 @@ def _notes(sizes: pl.DataFrame, too_fine: Sequence[str]) -> list[str]:
 
 
 ANALYSIS = Analysis(
-    derive, gives=(TABLE,), counts=(BY_SEGMENT, BY_PRODUCT, BY_ORDER), reads=("confusion_cells",)
+    derive, gives=(TABLE,), counts=(BY_SEGMENT, BY_CLUSTER), reads=("confusion_cells",)
 )

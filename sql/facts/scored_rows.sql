@@ -7,6 +7,7 @@ select
     null::date as order_date,
     false as is_recent,
     false as is_unexplained,
+    null::uinteger as customer_key,
     false as is_range_gap,
     null as recommended_steps
 from labelled_rows

@@ -86,3 +86,6 @@ create macro baseline_cost(costs, too_small, fit, too_large) as rate(
     ),
     too_small + fit + too_large
 );
+
+-- A share, as if `weight` more lines had shown the `usual` one.
+create macro shrunk(hits, trials, usual, weight) as (hits + weight * usual) / (trials + weight);

@@ -20,7 +20,7 @@ _CODE: dict[Step, tuple[str, ...]] = {
     ),
     "label": (
         *("matching/*.py", "labels/**/*", "pipeline/labelling.py", "core/tables/fit_labels.toml"),
-        *("sql/summaries/*", "sql/matching/*"),
+        *("sql/summaries/*", "metrics/product_history.py", "sql/matching/*"),
     ),
     # And the text of its own queries.
     "count": (

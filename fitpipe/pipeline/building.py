@@ -20,8 +20,9 @@ from fitpipe.matching.lookups import KINDS
 from fitpipe.metrics.matrices import PREDICTION_DAYS, metric_tables
 from fitpipe.metrics.totals import Span, Totals
 from fitpipe.pipeline.built import NOT_BUILT, Built
-from fitpipe.pipeline.counting import Facts, reserve
+from fitpipe.pipeline.counting import reserve
 from fitpipe.pipeline.plan import Plan
+from fitpipe.pipeline.stored_facts import Facts
 from fitpipe.store import Warehouse
 from fitpipe.store.files import read_rows
 

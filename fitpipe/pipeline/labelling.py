@@ -15,6 +15,7 @@ from fitpipe.matching.facts import label_month, score_month
 from fitpipe.matching.lines import load_lines
 from fitpipe.matching.memos import Memos
 from fitpipe.metrics.exposure import advises
+from fitpipe.metrics.product_history import label_changes
 from fitpipe.pipeline.plan import Month, Plan
 from fitpipe.store import Warehouse
 from fitpipe.store.parts import Parts
@@ -56,10 +57,12 @@ def _store_labels(parts: Parts, name: str, fact: Fact, plan: Plan) -> None:
         list(plan.horizons.items()), {"channel": pl.String, "horizon": pl.Date}, orient="row"
     )
     line_days = query("summaries/line_days", labelled_lines=fact.rows, horizons=horizons)
+    changes, checksums = label_changes(fact.rows)
     published = fact.rows.with_columns(rules_version=pl.lit(rules_version(plan.method.labels)))
     parts.write(
         name,
-        fact.accounts | {"line_days": line_days},
+        fact.accounts | {"line_days": line_days, "product_checksums": checksums},
+        product_labels=changes,
         labelled_lines=fact.rows,
         fit_labels=tables()["fit_labels"].conform(published),
     )

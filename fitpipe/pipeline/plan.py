@@ -1,6 +1,7 @@
 """Name each partition of the facts after all that goes into it, and so find the stale ones."""
 
 from collections.abc import Iterable
+from datetime import date
 from itertools import groupby
 
 from pydantic import BaseModel
@@ -32,6 +33,10 @@ class Month(BaseModel):
     @property
     def name(self) -> str:
         return month_name(self.number)
+
+    @property
+    def first_day(self) -> date:
+        return date(max(self.number // 12, 1), self.number % 12 + 1, 1)
 
     def partitions(self) -> list[str]:
         return [self.labelled_lines, *self.predictions.values()]

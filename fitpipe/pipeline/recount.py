@@ -28,8 +28,8 @@ from fitpipe.metrics.counts import Count, whole_garments
 from fitpipe.metrics.dimensions import folded, segment_columns, segment_of
 from fitpipe.metrics.pairs import compared_pairs
 from fitpipe.metrics.totals import Span, Totals
-from fitpipe.pipeline.counting import Facts
 from fitpipe.pipeline.plan import Month, Plan, published_plan
+from fitpipe.pipeline.stored_facts import Facts
 from fitpipe.store import Release, Warehouse
 from fitpipe.store.parts import Parts
 

@@ -1,6 +1,5 @@
 """The experiments in a terminal: what `fitpipe experiments` prints."""
 
-
 from rich.console import Console
 
 from fitpipe.report.effects import effects, points

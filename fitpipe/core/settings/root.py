@@ -35,6 +35,7 @@ class Method(Section):
     costs: Costs = Costs()
     models: dict[str, Model] = {}
     experiments: dict[str, Experiment] = {}
+    product_history: bool = True
 
     def segment_columns(self) -> set[str]:
         """The segment columns to look for on order lines, products and customers."""

@@ -19,7 +19,7 @@ try:
         AirflowSkipException,
     )
 except ImportError:
-    from airflow.exceptions import (  # type: ignore[no-redef]
+    from airflow.exceptions import (  # type: ignore[no-redef,attr-defined]
         AirflowFailException,
         AirflowNotFoundException,
         AirflowSkipException,

@@ -59,7 +59,9 @@ def ids_for_one_drop(rng):
 
 def false_alerts(rng, weeks=26, models=3, **shop):
     """The alerts a quarter in a shop where nothing changes but the mix."""
-    return published(ANALYSIS, *seasonal_shop(rng, weeks, models=models, **shop)).height * 13 / weeks
+    return (
+        published(ANALYSIS, *seasonal_shop(rng, weeks, models=models, **shop)).height * 13 / weeks
+    )
 
 
 def main():
@@ -84,7 +86,9 @@ def main():
         report(name, (false_alerts(rng, **shop) for rng in streams(30)))
     if planted.RENTALS.is_dir():
         lines, models = planted.rentals()
-        found = published(ANALYSIS, lines.select("order", "product", "order_date", "label", "category"), models)
+        found = published(
+            ANALYSIS, lines.select("order", "product", "order_date", "label", "category"), models
+        )
         print(f"Rentals, 2015 and 2016: {found.height} alerts", *found["message"], sep="\n  ")
 
 

@@ -75,7 +75,9 @@ def causes_of_returns(rng, false_reasons=0.0, kept=0.0, size=100_000):
 def flagged(lines, models, segments, ids="product_id"):
     """As in a run, where the recent period, here a quarter of the orders, has its own tests."""
     recent = MONDAY + timedelta(days=28)
-    lines = lines.with_columns(order_date=pl.when(pl.col("order") % 4 == 0).then(recent).otherwise(MONDAY))
+    lines = lines.with_columns(
+        order_date=pl.when(pl.col("order") % 4 == 0).then(recent).otherwise(MONDAY)
+    )
     return published(ANALYSIS, lines, models, segments, ids, recent=recent)
 
 

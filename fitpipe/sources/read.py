@@ -13,7 +13,7 @@ from fitpipe.sources import formats, layouts
 from fitpipe.sources.coerce import Coercion
 from fitpipe.sources.lakes.files import TableFile
 from fitpipe.sources.mapping import Mapping
-from fitpipe.sources.reading import BATCH_ROWS, ROW, UNIT, Choose, Reading
+from fitpipe.sources.reading import BATCH_ROWS, UNIT, Choose, Reading, fetched
 from fitpipe.sources.units import reaching
 from fitpipe.store.files import locate
 
@@ -61,17 +61,7 @@ def _database_frames(
 ) -> Iterator[pl.DataFrame]:
     from fitpipe.sources import database
 
-    chosen: dict[str, str] = {}
-
-    def fetch(headers: Sequence[str]) -> list[str]:
-        chosen.update({name: headers[position] for name, position in choose(headers).items()})
-        return list(dict.fromkeys(chosen.values()))
-
-    row = 2
-    for frame in database.raw_frames(source, unit, fetch, settings):
-        named = pl.DataFrame({name: frame[header] for name, header in chosen.items()})
-        yield named.with_row_index(ROW, row)
-        row += frame.height
+    return fetched(lambda wanted: database.raw_frames(source, unit, wanted, settings), choose)
 
 
 def _stacked(frames: Iterable[tuple[int, pl.DataFrame]]) -> Iterator[pl.DataFrame]:

@@ -1,9 +1,11 @@
 """How one file is to be read, and how to tell its owner what went wrong."""
 
 import unicodedata
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import lru_cache
+
+import polars as pl
 
 from fitpipe.core.errors import InputError
 from fitpipe.store.files import Location
@@ -63,3 +65,20 @@ class Reading:
         filled = [cell for cell in cells if cell and cell.strip()]
         known = len({key(cell) for cell in filled if len(cell) < 200} & self.wanted)
         return known, min(len(filled), 2) if known else len(filled)
+
+
+def fetched(
+    fetch: Callable[[Callable[[Sequence[str]], list[str]]], Iterator[pl.DataFrame]], choose: Choose
+) -> Iterator[pl.DataFrame]:
+    """A table's rows as raw frames. `fetch` asks which headers are wanted, and gives them."""
+    chosen: dict[str, str] = {}
+
+    def wanted(headers: Sequence[str]) -> list[str]:
+        chosen.update({name: headers[position] for name, position in choose(headers).items()})
+        return list(dict.fromkeys(chosen.values()))
+
+    row = 2
+    for frame in fetch(wanted):
+        named = pl.DataFrame({name: frame[header] for name, header in chosen.items()})
+        yield named.with_row_index(ROW, row)
+        row += frame.height

@@ -75,7 +75,10 @@ def _contents(folder: Location) -> list[Unit]:
 
 def _refuse_table_files(path: str, root: Location, found: list[Unit], is_deep: bool) -> None:
     """A table keeps the files of its earlier versions, which would bring deleted rows back."""
-    if not (names := [unit.name for unit in found if is_parquet(unit.name)]):
+    names = [unit.name for unit in found if is_parquet(unit.name)]
+    # One metadata file names a version of a table. Several would be read on top of each other.
+    versions = [unit.name for unit in found if unit.name.endswith(".metadata.json")]
+    if not (names := names + versions * (len(versions) > 1)):
         return
     below = lakes.roots_among(unit.name for unit in _matches(root, "**/*")) if is_deep else set()
     whole = root.resolve()

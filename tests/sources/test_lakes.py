@@ -136,6 +136,7 @@ def commit(folder, version, *actions):
 
 def test_delta_as_databricks_writes_it(tmp_path):
     """Columns under physical names, INT96 times, a column added later, and a deletion vector."""
+    tmp_path /= "Ann's #1 shop, 100%25"
     types = dict.fromkeys(("order_id", "line_id", "size", "category"), "string")
     fields = [
         {
@@ -191,6 +192,8 @@ def test_an_iceberg_table_is_found_through_its_catalog(tmp_path, monkeypatch):
         schema.rename_column("size", "label")
     with pytest.raises(InputError, match="only the catalog knows"):
         units(tmp_path, path="orders")
+    with pytest.raises(InputError, match="reaches into"):
+        units(tmp_path, path="orders/metadata")
     assert read(tmp_path, path=first) == [("old",)]
 
     monkeypatch.setenv("CATALOG", lake.options["uri"])

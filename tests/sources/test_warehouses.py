@@ -6,12 +6,16 @@ import shutil
 import socket
 import subprocess
 import sys
+import tomllib
 from datetime import date, datetime
 
 import pytest
+from cryptography.hazmat.primitives.asymmetric import rsa
+from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat
 
 from fitpipe.core.connections import cursor_on
 from fitpipe.core.errors import InputError
+from tests.docs.manual import block
 from tests.servers.environments import kept_environment
 from tests.servers.processes import PATIENCE_SECONDS, Programs, free_port, is_listening
 from tests.sources.test_database import CHANGES, MONTHS, ORDERS, Store
@@ -42,6 +46,10 @@ if not is_isolated:
 
 else:
 
+    def documented(scheme):
+        given = tomllib.loads(block("databases.md", "toml", f"{scheme}://"))
+        return given["sources"]["orders"]["options"]
+
     @pytest.fixture(scope="module")
     def port(tmp_path_factory):
         port, folder = free_port(), tmp_path_factory.mktemp("fakesnow")
@@ -70,8 +78,11 @@ else:
         assert [name for name, _ in changed] == ["SHOP.SALES.ORDERS 2026-01"]
 
         address = {"host": "127.0.0.1", "port": port, "protocol": "http"}
-        sql = {"account": "a", "db": "shop", "schema": "sales", "uri": address}
-        options = {"username": "ann", "password": "${PASSWORD}", "adbc.snowflake.sql": sql}
+        options = documented("snowflake")
+        options["adbc"]["snowflake"]["sql"] |= {"db": "shop", "schema": "sales", "uri": address}
+        key = rsa.generate_private_key(65537, 2048)
+        pem = key.private_bytes(Encoding.PEM, PrivateFormat.PKCS8, NoEncryption())
+        monkeypatch.setenv("SNOWFLAKE_KEY", pem.decode())
         rows, rejected = store.read(uri="snowflake://", options=options, table="ORDERS")
         assert rows.select("order_id", "line_id", "size", "ordered_on", "ordered_at").row(1) == (
             *("008", "1", "XL"),
@@ -83,15 +94,11 @@ else:
         with pytest.raises(InputError, match="user is empty"):
             store.stamps(uri=uri.replace("ann", ""))
 
-    def test_bigquery_takes_the_documented_options_up_to_its_key_file(tmp_path):
+    def test_bigquery_takes_the_documented_options_up_to_its_key_file(tmp_path, monkeypatch):
         store = Store(tmp_path, "bigquery://")
-        sql = {
-            "project_id": "shop",
-            "auth_type": "adbc.bigquery.sql.auth_type.json_credential_file",
-            "auth_credentials": str(tmp_path / "absent.json"),
-        }
+        monkeypatch.setenv("BIGQUERY_KEY_FILE", str(tmp_path / "absent.json"))
         with pytest.raises(InputError, match="no such file"):
-            store.stamps(options={"adbc.bigquery.sql": sql})
+            store.stamps(options=documented("bigquery"))
         with pytest.raises(InputError, match="projekt"):
             store.stamps(options={"adbc.bigquery.sql.projekt": "shop"})
         with pytest.raises(InputError, match="takes no address"):

@@ -28,7 +28,7 @@ def _dotted(given: Any, prefix: str = "") -> Any:
     """Drivers take text under dotted names, which TOML reads as nested tables unless quoted."""
     if not isinstance(given, dict):
         return given
-    flat = {}
+    flat: dict[str, Any] = {}
     for name, value in given.items():
         if isinstance(value, dict):
             flat |= _dotted(value, f"{prefix}{name}.")

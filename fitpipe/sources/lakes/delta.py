@@ -26,7 +26,7 @@ _FEATURES = {
 
 
 def files(location: Location, name: str) -> list[TableFile]:
-    table = DeltaTable(str(location))
+    table = DeltaTable(location.absolute().as_uri())
     if unknown := set(table.protocol().reader_features or ()) - _FEATURES:
         raise ValueError(f"it needs the feature {min(unknown)}")
     version = _Version(table, location, name)

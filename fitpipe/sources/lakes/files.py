@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from fitpipe.core.inputs import Unit
-from fitpipe.sources.reading import ROW, Choose
+from fitpipe.sources.reading import Choose, fetched
 
 
 @dataclass
@@ -19,12 +19,7 @@ class TableFile(Unit):
     read: Callable[[list[str]], Iterator[pl.DataFrame]]
 
     def frames(self, choose: Choose) -> Iterator[pl.DataFrame]:
-        chosen = {name: self.headers[at] for name, at in choose(self.headers).items()}
-        row = 2
-        for frame in self.read(list(dict.fromkeys(chosen.values()))):
-            named = pl.DataFrame([frame[header].alias(name) for name, header in chosen.items()])
-            yield named.with_row_index(ROW, row)
-            row += frame.height
+        return fetched(lambda wanted: self.read(wanted(self.headers)), choose)
 
 
 def no_rows(name: str, headers: Sequence[str]) -> TableFile:

@@ -80,17 +80,17 @@ def _fitting_orders(scope: Scope, clues: pl.DataFrame, is_dated: bool) -> pl.Dat
         months = scope.catalog.months_between("orders", first - LONGEST_RETURN, last)
         in_time = (col("returned_on") - col("ordered_on")).is_between(timedelta(0), LONGEST_RETURN)
     any_case = col("sku").str.to_lowercase().alias("any_case")
+    clues, on = clues.with_columns(any_case), ["customer_id", "any_case"]
 
     def in_month(month: int) -> pl.DataFrame:
         bought = scope.read("orders", month, columns=["order_id", "customer_id", "sku"])
         bought = bought.filter(col("customer_id").is_in(clues["customer_id"].implode()))
-        on = ["customer_id", any_case]
-        if (bought := bought.join(clues, on=on, how="semi")).is_empty():
+        if (bought := bought.with_columns(any_case).join(clues, on=on, how="semi")).is_empty():
             return pl.DataFrame()
         lines = load_lines(scope, month, [], bought["order_id"]).every
         sent = lines.filter(col("cancelled").ne_missing(True), col("shipped").ne_missing(False))
         sent = sent.select("customer_id", any_case, "ordered_on", its_order="order_id")
-        pairs = clues.with_columns(any_case).join(sent, on=["customer_id", "any_case"])
+        pairs = clues.join(sent, on=on)
         return pairs.filter(in_time).select(*_CLUES, "its_order", month=pl.lit(month, pl.Int32))
 
     def compute() -> pl.DataFrame:

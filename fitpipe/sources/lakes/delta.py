@@ -14,7 +14,7 @@ from deltalake import DeltaTable
 
 from fitpipe.core.fingerprint import fingerprint
 from fitpipe.sources.lakes import library
-from fitpipe.sources.lakes.files import TableFile, no_rows
+from fitpipe.sources.lakes.files import TableFile, file_name, no_rows
 from fitpipe.sources.reading import BATCH_ROWS
 from fitpipe.store.files import Location, locate
 
@@ -37,7 +37,7 @@ def files(location: Location, name: str) -> list[TableFile]:
         written = datetime.fromtimestamp(add["modification_time"] / 1000, UTC)
         found.append(
             TableFile(
-                name=f"{name} {written:%FT%T.%f}Z {unquote(add['path'])}",
+                name=file_name(name, f"{written:%Y%m%d%H%M%S%f}", unquote(add["path"])),
                 stamp=fingerprint(add, columns),
                 size=add["size_bytes"],
                 headers=headers,

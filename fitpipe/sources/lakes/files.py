@@ -1,5 +1,6 @@
 """One data file of a table."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
@@ -7,6 +8,8 @@ import polars as pl
 
 from fitpipe.core.inputs import Unit
 from fitpipe.sources.reading import Choose, fetched
+
+_NAME = re.compile(r"(.*) \[added (\d+)\] ")
 
 
 @dataclass
@@ -20,6 +23,16 @@ class TableFile(Unit):
 
     def frames(self, choose: Choose) -> Iterator[pl.DataFrame]:
         return fetched(lambda wanted: self.read(wanted(self.headers)), choose)
+
+
+def file_name(table: str, added: str, path: str) -> str:
+    """`added` is a number of fixed width that rises with each commit to the table."""
+    return f"{table} [added {added}] {path}"
+
+
+def commit_of(name: str) -> tuple[str, int] | None:
+    """The table and the place among its commits, if this is the name of a table's file."""
+    return (found[1], int(found[2])) if (found := _NAME.match(name)) else None
 
 
 def no_rows(name: str, headers: Sequence[str]) -> TableFile:

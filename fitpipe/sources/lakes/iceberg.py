@@ -14,7 +14,7 @@ from pyiceberg.table import FileScanTask, StaticTable, Table
 from fitpipe.core.errors import InputError
 from fitpipe.core.fingerprint import fingerprint
 from fitpipe.sources.lakes import MARKERS, library
-from fitpipe.sources.lakes.files import TableFile, no_rows
+from fitpipe.sources.lakes.files import TableFile, file_name, no_rows
 from fitpipe.store.files import Location
 
 
@@ -53,7 +53,9 @@ def _files(table: Table, name: str) -> list[TableFile]:
         path = task.file.file_path
         found.append(
             TableFile(
-                name=f"{name} {commits[path]:09} {path.removeprefix(table.location()).lstrip('/')}",
+                name=file_name(
+                    name, f"{commits[path]:09}", path.removeprefix(f"{table.location()}/")
+                ),
                 stamp=fingerprint(path, sorted(d.file_path for d in task.delete_files), columns),
                 size=task.file.file_size_in_bytes,
                 headers=headers,

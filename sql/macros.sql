@@ -56,8 +56,11 @@ clusterings as (
         subject,
         sum(rate((total - lines * mean) ^ 2, 1 - share)) as between_buckets,
         sum(squares - lines * mean * mean) as between_lines,
-        if(between_lines > 1e-9, greatest(0, between_buckets / between_lines - 1), 0) as excess,
-        greatest(1, 1 / sum(share * share) - 1) as spare_buckets
+        -- Rounded, so that the order of the sums cannot show.
+        if(between_lines > 1e-6, round(greatest(0, between_buckets / between_lines - 1), 6), 0)
+            as excess,
+        -- A bucket adds variance as the square of its lines, so a few best sellers decide it.
+        round(greatest(1, sum(share ^ 2) ^ 2 / sum(share ^ 4) - 1), 3) as spare_buckets
     from shares
     group by subject, clustering
 )

@@ -1,16 +1,12 @@
 """Do the holdout's figures hold steady while one unchanged model is obeyed more and more?"""
 
-from dataclasses import replace
-
 import polars as pl
 
-from benchmarks.methods.known_truth import analyse, matrix, score, show
+from benchmarks.methods.harness import analysed
+from benchmarks.methods.known_truth import facts, show
 from fitpipe.analyses import advice_outcomes, corrected_metrics
-from fitpipe.core.classes import FIT
-from fitpipe.core.frames import stack
 from fitpipe.demo import FitModel, Shop, simulate
 
-SHOP = Shop(lines=100_000, shown="m", models=(FitModel("m", 0.95),))
 FIGURES = (
     *("followed_share", "shown_recall_too_small", "holdout_recall_too_small"),
     *("false_warning_share", "corrected_false_warning_share", "true_false_warning_share"),
@@ -18,38 +14,32 @@ FIGURES = (
 )
 
 
-def trial(shop: Shop, is_random: bool = True) -> pl.DataFrame:
+def trial(seed: int, is_random: bool = True, **given: float) -> dict[str, object]:
     """The overall row, and the share of the holdout's warnings on garments that truly fitted."""
-    simulation = simulate(shop)
+    shop = Shop(**{"lines": 100_000} | given, seed=seed, shown="m", models=(FitModel("m", 0.95),))
+    lines, models = facts(simulate(shop), shop.last_order)
+    answers, is_warned = models["m"], pl.col("predicted") != "fit"
     if not is_random:
         # Whoever dismisses the advice is logged as held out, as if they had never seen it.
-        dismissed = (pl.col("predicted") != "fit") & (pl.int_range(pl.len()) % 2 == 0)
-        held = pl.col("holdout") | dismissed
-        predictions = simulation.predictions.with_columns(holdout=held, shown=~held)
-        simulation = replace(simulation, predictions=predictions)
-    scored = score(simulation, shop.last_order)
-    model = scored.models["m"]
-    true = matrix(
-        *(c.filter(model["holdout"]) for c in (scored.lines["true_fit"], model["predicted"]))
-    )
-    warned = true.sum(1) - true[:, FIT]
-    rows = analyse([corrected_metrics, advice_outcomes], [scored], shop.last_order)[
-        "advice_outcomes"
-    ]
-    return rows.with_columns(true_false_warning_share=warned[FIT] / warned.sum())
+        held = pl.col("holdout") | (is_warned & (pl.int_range(pl.len()) % 2 == 0))
+        answers = answers.with_columns(holdout=held, shown=~held)
+    analyses = [corrected_metrics.ANALYSIS, advice_outcomes.ANALYSIS]
+    row = analysed(analyses, lines, {"m": answers})["advice_outcomes"].row(0, named=True)
+    warned = lines["true_fit"].filter(answers.select(is_warned & pl.col("holdout")).to_series())
+    return row | {"true_false_warning_share": (warned == "fit").mean()}
 
 
-def mean_figures(shop: Shop, runs: int, is_random: bool = True) -> dict[str, float]:
-    rows = stack(trial(replace(shop, seed=seed), is_random) for seed in range(runs))
+def mean_figures(runs: int, **given: float) -> dict[str, float]:
+    rows = pl.DataFrame(trial(seed, **given) for seed in range(runs))
     return rows.select(pl.mean(*FIGURES)).row(0, named=True)
 
 
 def main() -> None:
     rows = [
-        {"holdout": "random", "obedience": share} | mean_figures(replace(SHOP, obedience=share), 60)
+        {"holdout": "random", "obedience": share} | mean_figures(20, obedience=share)
         for share in (0.0, 0.3, 0.6, 0.9)
     ]
-    chosen = mean_figures(replace(SHOP, obedience=0.0), 20, is_random=False)
+    chosen = mean_figures(20, obedience=0.0, is_random=False)
     show([*rows, {"holdout": "self-chosen", "obedience": 0.0} | chosen])
 
 

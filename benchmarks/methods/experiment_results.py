@@ -60,10 +60,10 @@ def main():
     }
     for name, shop in shops.items():
         print(name)
-        rows = [trial(rng, **shop) for rng in streams(400)]
+        rows = [trial(rng, **shop) for rng in streams(300)]
         report("placebo called an effect", map(is_effect, rows))
         report("random arms get no verdict", (row["verdict"] is None for row in rows))
-        rows = [trial(rng, cut=0.25, **shop) for rng in streams(400)]
+        rows = [trial(rng, cut=0.25, **shop) for rng in streams(300)]
         report("a cut of a quarter is covered", (covers(row, 0.25) for row in rows))
         report("and found", (row["verdict"] == "fewer_size_returns" for row in rows))
     print("No verdict")

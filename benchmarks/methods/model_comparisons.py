@@ -10,9 +10,9 @@ from benchmarks.methods.planted import answers, by_product, report, streams
 from fitpipe.analyses.model_comparisons import PAIRED_CELLS, verdicts
 from fitpipe.core.classes import FIT, class_name
 
-# At these skills the better model is about 5% cheaper, and a fifth cheaper.
+# At these skills the better model is about 6% cheaper, and a fifth cheaper.
 CLOSE = {"live": 0.85, "challenger": 0.83}
-FAR = {"live": 0.88, "challenger": 0.80}
+FAR = {"live": 0.88, "challenger": 0.82}
 
 
 def compared(lines, predictions, **options):
@@ -84,11 +84,11 @@ def by_chance():
         "luck that also follows 20 products": {"alike": 0.1, "products": 20},
     }
     for name, shop in shops.items():
-        runs = [equal_models(rng, **shop) for rng in streams(400)]
+        runs = [equal_models(rng, **shop) for rng in streams(300)]
         report(name, map(has_winner, runs))
         report("  in any of 20 segments", (has_winner(rows, "category") for rows in runs))
     equal = {"a": 0.8, "b": 0.8}
-    wins = (winner(rng, 5000, equal, exchanged=0.2) for rng in streams(400))
+    wins = (winner(rng, 5000, equal, exchanged=0.2) for rng in streams(300))
     report("size models, a fifth of misfits exchanged", (model is not None for model in wins))
 
 

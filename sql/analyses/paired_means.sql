@@ -76,8 +76,9 @@ sums as (
         bucket,
         statistic,
         sum(lines)::double as lines,
-        sum(lines * value) as total,
-        sum(lines * value * value) as squares
+        -- Decimals add up alike in any order, so that another pair's rows move no digit here.
+        sum((lines * value)::decimal(38, 12))::double as total,
+        sum((lines * value * value)::decimal(38, 12))::double as squares
     from (
         unpivot valued on columns(* exclude (comparison, scope, clustering, bucket, lines))::double
         into name statistic value value

@@ -18,32 +18,18 @@ with by_class as (
     group by matrix
 ),
 
--- How far each recall's interval reaches, at 95% and when widened for the number of segments.
-reaches as materialized (
-    select
-        matrix,
-        class_order,
-        recall,
-        recall - recall_low as down,
-        recall_high - recall as up,
-        recall - wilson(hits, support, -lean_z) as wide_down,
-        wilson(hits, support, lean_z) - recall as wide_up
-    from class_metrics
-    join matrices using (matrix)
-    where class_order <> $fit
-),
-
--- Newcombe's interval for a difference of rates.
+-- The lean's interval is widened for the number of segments.
 gaps as (
     select
         matrix,
         large.recall - small.recall as miss_gap,
-        miss_gap - sqrt(large.down ^ 2 + small.up ^ 2) as miss_gap_low,
-        miss_gap + sqrt(large.up ^ 2 + small.down ^ 2) as miss_gap_high,
-        miss_gap - sqrt(large.wide_down ^ 2 + small.wide_up ^ 2) as lean_low,
-        miss_gap + sqrt(large.wide_up ^ 2 + small.wide_down ^ 2) as lean_high
-    from reaches as small
-    join reaches as large using (matrix)
+        newcombe(large.hits, large.support, small.hits, small.support, -z95()) as miss_gap_low,
+        newcombe(large.hits, large.support, small.hits, small.support, z95()) as miss_gap_high,
+        newcombe(large.hits, large.support, small.hits, small.support, -lean_z) as lean_low,
+        newcombe(large.hits, large.support, small.hits, small.support, lean_z) as lean_high
+    from class_metrics as small
+    join class_metrics as large using (matrix)
+    join matrices using (matrix)
     where small.class_order = $too_small and large.class_order = $too_large
 ),
 

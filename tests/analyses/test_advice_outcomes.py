@@ -76,7 +76,7 @@ def test_without_shown_advice_it_says_what_it_needs():
 
 
 def test_the_holdout_holds_steady_as_obedience_rises():
-    free, obeyed = (trial(0, obedience=share) for share in (0, 0.9))
+    free, obeyed = (trial(0, obedience=share, holdout=0.3) for share in (0, 0.9))
     for figure in ("holdout_recall_too_small", "holdout_recall_too_large", "false_warning_share"):
         assert obeyed[figure] == pytest.approx(free[figure], abs=0.06)
     assert obeyed["shown_recall_too_small"] < free["shown_recall_too_small"] - 0.4

@@ -61,7 +61,7 @@ def test_the_answer_rests_on_the_holdout_where_all_lines_mislead(result, ask):
     assert PRODUCT_HISTORY not in [verdict.model for verdict in found.ranking]
     rows = result.table("class_metrics").filter(grain="all", dimension="all", class_order=0)
     recalls = dict(rows.select("model", "recall").rows())
-    assert recalls["live"] < recalls["shadow"]
+    assert recalls["live"] < found.ranking[0].matrices.per_class[0]["recall"] - 0.2
     summary = ask("show").stdout
     assert f"{found.ranking[0].matrices.per_class[0]['recall']:.1%}" in summary
     assert "overridden" not in summary

@@ -1,15 +1,17 @@
 """Is corrected recall near the truth, and do its intervals cover it?"""
 
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 import polars as pl
 
-from benchmarks.methods.known_truth import analyse, matrix, score, show
-from fitpipe.analyses import corrected_metrics
+from benchmarks.methods.harness import analysed
+from benchmarks.methods.known_truth import facts, matrix, recalls, show
+from fitpipe.analyses.corrected_metrics import ANALYSIS
+from fitpipe.core.classes import ALL
 from fitpipe.core.frames import stack
 from fitpipe.demo import FitModel, Shop, simulate
-from fitpipe.stats.shares import recalls
 
 SHOP = Shop(lines=300_000, surveyed=0.03, shown=None, models=(FitModel("m", 0.85, offset=0.1),))
 # Wide enough to hold the simulated shop's own rates.
@@ -22,16 +24,15 @@ STATED = {
 
 def trial(shop: Shop, segments: tuple[str, ...] = (), **settings: object) -> pl.DataFrame:
     """The table, with the `true_recall` and `true_precision` of each row's closed lines."""
-    scored = score(simulate(shop), shop.last_order, segments)
-    rows = analyse([corrected_metrics], [scored], shop.last_order, **settings)["corrected_metrics"]
+    lines, models = facts(simulate(shop), shop.last_order, segments)
+    rows = analysed([ANALYSIS], lines, models, segments=segments, **settings)["corrected_metrics"]
+    closed = lines.with_columns(models["m"]["predicted"]).filter("is_closed")
+    parts = [closed.partition_by(column, as_dict=True).items() for column in segments]
     truths = []
-    for dimension in scored.dimensions:
-        for code, segment in enumerate(dimension.segments["segment"]):
-            inside = (dimension.codes == code) & ~scored.lines["is_pending"]
-            actual, predicted = scored.lines["true_fit"], scored.models["m"]["predicted"]
-            true = matrix(actual.filter(inside), predicted.filter(inside))
-            rates = {"true_recall": recalls(true), "true_precision": recalls(true.T)}
-            truths.append(pl.DataFrame({"segment": segment, "class_order": range(3), **rates}))
+    for (segment,), own in chain([((ALL,), closed)], *parts):
+        true = matrix(own["true_fit"], own["predicted"])
+        rates = {"true_recall": recalls(true), "true_precision": recalls(true.T)}
+        truths.append(pl.DataFrame({"segment": segment, "class_order": range(3), **rates}))
     return rows.join(stack(truths), on=["segment", "class_order"]).with_columns(seed=shop.seed)
 
 

@@ -13,8 +13,9 @@ from pathlib import Path
 import polars as pl
 
 import fitpipe
-from benchmarks.methods.known_truth import analyse, by_month, joined, score, show
-from fitpipe.analyses import decision_thresholds
+from benchmarks.methods.harness import analysed
+from benchmarks.methods.known_truth import facts, joined, show
+from fitpipe.analyses.decision_thresholds import ANALYSIS
 from fitpipe.core.frames import stack
 from fitpipe.demo import FitModel, Shop, simulate
 
@@ -37,9 +38,8 @@ def trial(seed: int, offset: float, later_offset: float, lines: int = 60_000) ->
     second = half(
         later_offset, first_order=RETRAINED, last_order=date(2026, 10, 31), id_offset=lines
     )
-    horizon = Shop().last_order
-    months = by_month(score(joined(simulate(first), simulate(second)), horizon))
-    return analyse([decision_thresholds], months, horizon)["decision_thresholds"]
+    shop = facts(joined(simulate(first), simulate(second)), Shop().last_order)
+    return analysed([ANALYSIS], *shop)["decision_thresholds"]
 
 
 def summary(runs: int, offset: float, later_offset: float) -> dict[str, float]:

@@ -6,13 +6,14 @@ from datetime import date, timedelta
 import numpy as np
 import polars as pl
 
-from benchmarks.methods.known_truth import analyse, joined, matrix, score, show
-from fitpipe.analyses import early_estimates
+from benchmarks.methods.harness import analysed
+from benchmarks.methods.known_truth import facts, joined, matrix, show
+from fitpipe.analyses import early_estimates, return_delays
 from fitpipe.core.frames import stack
 from fitpipe.core.settings.scoring import Costs
 from fitpipe.demo import FitModel, Shop, simulate
-from fitpipe.stats.shares import mean_cost
 
+ANALYSES = (return_delays.ANALYSIS, early_estimates.ANALYSIS)
 START, LAUNCH, TODAY, LATER = (date(2026, *day) for day in ((1, 1), (3, 26), (4, 8), (9, 1)))
 COSTS = ("cost_per_line", "naive_cost_per_line")
 
@@ -28,13 +29,12 @@ def trial(seed: int, weekly_lines: int = 10_000, **changes: float) -> pl.DataFra
         shop, lines=2 * weekly_lines, first_order=LAUNCH, last_order=TODAY, id_offset=10**7
     )
     after = replace(after, **changes)
-    now = score(joined(simulate(before), simulate(after)), TODAY)
-    launched = pl.when(now.lines["order_date"] >= LAUNCH).then("predicted")
-    now = replace(now, models={"new": now.models["new"].select(launched)})
-    rows = analyse([early_estimates], [now], TODAY)["early_estimates"].filter(grain="open")
-    closed = score(simulate(replace(after, last_event=LATER)), LATER)
-    final = matrix(closed.lines["label"], closed.models["new"]["predicted"])
-    return rows.with_columns(final=float(mean_cost(final, np.array(Costs().matrix()))))
+    lines, models = facts(joined(simulate(before), simulate(after)), TODAY)
+    launched = {"new": models["new"].select(pl.when(lines["order_date"] >= LAUNCH).then("predicted"))}
+    rows = analysed(ANALYSES, lines, launched, horizon=TODAY)["early_estimates"].filter(grain="open")
+    lines, models = facts(simulate(replace(after, last_event=LATER)), LATER)
+    final = matrix(lines["label"], models["new"]["predicted"])
+    return rows.with_columns(final=np.average(Costs().matrix(), weights=final))
 
 
 def summary(runs: int, weekly_lines: int = 10_000, **changes: float) -> dict[str, float]:

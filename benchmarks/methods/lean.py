@@ -7,45 +7,33 @@ import polars as pl
 from fitpipe.metrics.tally import tally
 
 from benchmarks.methods import planted
-from benchmarks.methods.known_truth import analyse, score
+from benchmarks.methods.harness import analysed
+from benchmarks.methods.known_truth import facts
 from benchmarks.methods.planted import report, streams
 from fitpipe.analyses import corrected_metrics, lean
-from fitpipe.core.classes import CLASSES
 from fitpipe.demo import FitModel, Shop, simulate
-from fitpipe.metrics.dimensions import SEGMENT
-from fitpipe.metrics.measures import measure
 
 SHOP = Shop(lines=60_000, brands=100, surveyed=0, shown=None)
 
 
-def leans(scored, gap_bias=None):
-    """segment_metrics for the model `m`."""
-    counts = tally(scored.lines["label"], [scored.models["m"]["predicted"]], scored.dimensions)
-    counts = counts.select(
-        "lines", matrix="segment", actual_order="actual", predicted_order="predicted"
-    )
-    matrices = pl.concat(dimension.segments.select(SEGMENT) for dimension in scored.dimensions)
-    matrices = matrices.with_columns(model=pl.lit("m"), misfit_only=False, unexplained_lines=0.0)
-    costs = planted.SETTINGS.costs.matrix()
-    rows = measure(matrices, counts, CLASSES, range(len(CLASSES)), costs).segment_metrics
-    tables = {"segment_metrics": rows, "gap_bias": gap_bias}
-    totals = replace(planted.totals(lean, [scored]), tables=tables)
-    return lean.derive(totals).get("segment_metrics", rows)
+def over_all_time(found):
+    """The rows of segment_metrics, the overall one first."""
+    return found["segment_metrics"].filter(grain="all")
 
 
 def trial(seed, offset=0.0, **shop):
     """The leans, overall and by height, of a model with this offset."""
     given = replace(SHOP, seed=seed, models=(FitModel("m", 0.85, offset),), **shop)
-    simulation = simulate(given)
-    scored = score(simulation, given.last_order, ["height_cm"])
-    noise = analyse([corrected_metrics], [scored], given.last_order) if given.surveyed else {}
-    return leans(scored, noise.get("gap_bias"))
+    shop = facts(simulate(given), given.last_order, ["height_cm"])
+    analyses = [corrected_metrics.ANALYSIS, lean.ANALYSIS]
+    return over_all_time(analysed(analyses, *shop, segments=["height_cm"]))
 
 
 def accused(rng, lines, answers):
     """Whether any of 100 random groups of lines leans, with the correction and without."""
-    lines = lines.with_columns(group=planted.names(rng.integers(100, size=lines.height)))
-    rows = leans(planted.scored(lines, {"m": answers}, [["group"]]))[1:]
+    group = planted.names(rng.integers(100, size=lines.height))
+    lines = lines.select("order", "product", "label", group=group)
+    rows = over_all_time(planted.analysed(lean.ANALYSIS, lines, {"m": answers}, [["group"]]))[1:]
     plain = (rows["miss_gap_low"] > 0.05) | (rows["miss_gap_high"] < -0.05)
     return (rows["lean"] != "none").any(), plain.any()
 

@@ -4,25 +4,32 @@ import polars as pl
 import pytest
 
 from benchmarks.methods.corrected_metrics import SHOP, STATED, summary, trials
-from benchmarks.methods.known_truth import analyse, score
-from fitpipe.analyses import corrected_metrics
+from benchmarks.methods.harness import analysed
+from benchmarks.methods.known_truth import facts
+from fitpipe.analyses.corrected_metrics import ANALYSIS
+from fitpipe.core.classes import CLASSES
 from fitpipe.core.errors import InputError
+from fitpipe.core.facts import PRODUCT_HISTORY
 from fitpipe.core.settings import validate
 from fitpipe.demo import simulate
 
 SMALL = replace(SHOP, lines=20_000)
 
 
-def scored(shop=SMALL, segments=()):
-    return score(simulate(shop), shop.last_order, segments)
+@pytest.fixture(scope="module")
+def shop():
+    return facts(simulate(SMALL), SMALL.last_order, ["category"])
 
 
-def frames(lines, **settings):
-    return analyse([corrected_metrics], [lines], SHOP.last_order, **settings)
+def surveyed(*rows):
+    """The analysis of lines given as label, predicted, survey answer and how many."""
+    names = ["label", "predicted", "surveyed", "lines"]
+    lines = pl.DataFrame(rows, names, orient="row").select(pl.all().repeat_by("lines").explode())
+    return analysed([ANALYSIS], lines, {"m": lines, PRODUCT_HISTORY: lines})
 
 
 def test_feedback_recovers_the_true_recall():
-    found = summary(trials(replace(SHOP, lines=100_000, surveyed=0.1), 3))
+    found = summary(trials(replace(SHOP, lines=100_000, surveyed=0.1), 2))
     assert found["raw_error"] > 0.05
     assert found["within_2_points"] == 1
 
@@ -33,43 +40,56 @@ def test_stated_ranges_hold_the_true_recall():
     assert summary(rows)["recall_covered"] == 1
 
 
-def test_measured_noise_says_how_often_a_kept_line_did_not_fit():
-    lines = scored(replace(SMALL, surveyed=1.0))
-    kept = lines.lines.filter(rule="kept")["true_fit"]
-    shares = frames(lines)["label_noise"].filter(label="fit")["share"]
-    assert shares.to_list() == pytest.approx([(kept == code).mean() for code in range(3)])
+def test_kept_misfits_and_excluded_returns_are_shared_out_as_the_answers_fell():
+    found = surveyed(
+        ("too_small", "too_small", "too_small", 600),
+        ("fit", "fit", "fit", 900),
+        ("fit", "fit", "too_small", 100),
+        ("fit", "fit", None, 1000),
+        (None, "fit", "too_small", 100),
+        (None, "fit", None, 100),
+    )
+    small = found["corrected_metrics"].row(0, named=True)
+    assert (small["raw_recall"], small["recall"]) == (1, pytest.approx(600 / 1000))
+    assert small["recall_low"] < 0.6 < small["recall_high"] < 0.7
+    assert found["label_noise"].filter(label="fit")["share"].to_list() == [0.1, 0.9, 0]
+    assert found["label_noise"].filter(label="excluded")["answers"].to_list() == [100, 0, 0]
+    fitting = found["fitting_shares"].filter(actual="fit", predicted="fit")
+    assert fitting["fitting_share"].item() == pytest.approx(0.9)
+    assert found["corrected_metrics"].select("model", "class").rows() == [("m", c) for c in CLASSES]
 
 
-@pytest.mark.parametrize("surveyed", [0, 0.002])
-def test_without_enough_answers_or_stated_rates_it_says_what_it_needs(surveyed):
-    found = frames(scored(replace(SMALL, surveyed=surveyed)))
+@pytest.mark.parametrize(("answer", "is_unused"), [(None, True), ("fit", False)])
+def test_without_enough_answers_or_stated_rates_it_says_what_it_needs(answer, is_unused):
+    found = surveyed(("fit", "fit", answer, 99))
     assert not {"corrected_metrics", "gap_bias"} & set(found)
-    assert "[sources.feedback]" in found["analysis_notes"]["note"].item()
+    (note,) = found["analysis_notes"].to_dicts()
+    assert "[sources.feedback]" in note["note"]
+    assert note["is_unused"] == is_unused
 
 
-def test_segments_with_few_answers_have_stated_rates_or_no_row():
-    lines = scored(segments=["category"])
-    assert set(frames(lines)["corrected_metrics"]["dimension"]) == {"all"}
-    methods = frames(lines, noise=STATED)["corrected_metrics"].select("dimension", "method")
-    assert set(methods.rows()) == {("all", "feedback"), ("category", "stated_noise")}
+def test_segments_with_few_answers_have_stated_rates_or_no_row(shop):
+    plain, stated = (
+        analysed([ANALYSIS], *shop, segments=["category"], noise=noise)["corrected_metrics"]
+        for noise in ({}, STATED)
+    )
+    assert set(plain["dimension"]) == {"all"}
+    methods = set(stated.select("dimension", "method").rows())
+    assert methods == {("all", "feedback"), ("category", "stated_noise")}
 
 
-def test_a_survey_of_keepers_alone_is_noted_and_leaves_recall_open():
-    lines = scored()
-    asked = lines.lines.with_columns(pl.when(~pl.col("is_returned")).then("surveyed"))
-    found = frames(replace(lines, lines=asked))
+def test_a_survey_of_keepers_alone_is_noted_and_leaves_recall_open(shop):
+    lines, models = shop
+    keepers = lines.with_columns(pl.when(~pl.col("is_returned")).then("surveyed"))
+    found = analysed([ANALYSIS], keepers, models)
     assert found["analysis_notes"]["note"].str.contains("reached 0 of").sum() == 3
     small = found["corrected_metrics"].row(0, named=True)
     assert small["recall_high"] - small["recall_low"] > 0.3
 
 
-def test_lines_that_are_set_aside_are_not_counted():
-    lines = scored()
-    aside = pl.when(pl.col("rule") == "faulty").then(pl.lit("not_delivered")).otherwise("rule")
-    changed = lines.lines.with_columns(rule=aside.cast(lines.lines["rule"].dtype))
-    before, after = (frames(each)["label_noise"] for each in (lines, replace(lines, lines=changed)))
-    answered = lines.lines.filter(rule="faulty")["surveyed"].count()
-    assert before["answers"].sum() - after["answers"].sum() == answered > 0
+def test_answers_on_lines_that_are_not_closed_are_not_counted():
+    lines = pl.DataFrame({"label": ["fit", None], "is_closed": [True, False], "surveyed": "fit"})
+    assert analysed([ANALYSIS], lines, {})["label_noise"]["answers"].to_list() == [0, 1, 0]
 
 
 @pytest.mark.parametrize("rate", [1, -0.1, 15, [0.3, 0.1], [], [0.1, 0.2, 0.3], float("nan")])

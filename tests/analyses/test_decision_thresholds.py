@@ -7,18 +7,28 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.methods.decision_thresholds import rentals, trial
-from benchmarks.methods.known_truth import analyse, by_month, score
-from fitpipe.analyses import decision_thresholds
+from benchmarks.methods.harness import analysed
+from benchmarks.methods.known_truth import facts
+from fitpipe.analyses.decision_thresholds import ANALYSIS
 from fitpipe.core.classes import CLASSES
+from fitpipe.core.facts import CLASS, PRODUCT_HISTORY
 from fitpipe.core.settings.scoring import Costs
 from fitpipe.demo import Shop, simulate
 
 SHOP = Shop(lines=10_000, first_order=date(2026, 7, 1))
+COSTS = {"fit": {"too_large": 2}, "too_large": {"too_small": 3.5}}
 
 
 def frames(shop=SHOP, horizon=SHOP.last_order, **settings):
-    months = by_month(score(simulate(shop), horizon))
-    return analyse([decision_thresholds], months, horizon, **settings)
+    return analysed([ANALYSIS], *facts(simulate(shop), horizon), **settings)
+
+
+def in_two_months(small, large, labels, model="m", **settings):
+    """The analysis of these lines, 200 times over in each of two months."""
+    rows = pl.DataFrame({"p_too_small": small, "p_too_large": large, "label": labels})
+    days = pl.DataFrame({"order_date": [date(2026, 1, 5), date(2026, 2, 5)] * 200})
+    rows = rows.join(days, how="cross").with_columns(p_fit=0.0, predicted=pl.lit("fit"))
+    return analysed([ANALYSIS], rows, {model: rows}, **settings)
 
 
 @pytest.fixture(scope="module")
@@ -28,10 +38,34 @@ def found():
 
 @pytest.fixture(scope="module")
 def lines():
-    scored = score(simulate(SHOP), SHOP.last_order)
-    exact = pl.col(pl.Float32).cast(pl.Float64).round(4)
-    model = scored.models["v2"].with_columns(exact, *scored.lines.select("label", "order_date"))
-    return model.drop_nulls()
+    lines, models = facts(simulate(SHOP), SHOP.last_order)
+    rows = models["v2"].select("predicted", "^p_.*$", *lines.select("label", "order_date"))
+    exact = pl.col("^p_.*$").cast(pl.Float64).round(4)
+    codes = pl.col("predicted", "label").cast(CLASS).to_physical()
+    return rows.with_columns(exact, codes).drop_nulls()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_no_other_thresholds_cost_less(seed):
+    rng = np.random.default_rng(seed)
+    small, large, label = rng.integers((12, 12, 3), size=(60, 3)).T
+    label[rng.random(60) < 0.6] = 1
+    found = in_two_months(small / 100, large / 100, pl.Series(CLASSES)[label], costs=COSTS)
+    costs = np.array(Costs.model_validate(COSTS).matrix())
+    least = min(
+        costs[label, np.where(small >= from_small, 0, np.where(large >= from_large, 2, 1))].mean()
+        for from_small, from_large in np.ndindex(13, 13)
+    )
+    assert found["decision_thresholds"]["threshold_cost_per_line"].item() == pytest.approx(least)
+
+
+def test_where_all_fit_it_never_warns():
+    found = in_two_months([1.0, 0.0], [0.0, 1.0], "fit")["decision_thresholds"]
+    assert found.select("too_small_threshold", "too_large_threshold").row(0) == (1.01, 1.01)
+
+
+def test_the_built_in_baseline_gets_none():
+    assert list(in_two_months([0.5], [0.1], "fit", PRODUCT_HISTORY)) == ["analysis_notes"]
 
 
 def test_applying_the_published_thresholds_gives_the_published_cost(found, lines):
@@ -59,12 +93,6 @@ def test_auc_and_calibration_are_those_of_the_lines(found, lines, code, name):
     assert top["mean_probability"] == pytest.approx(chance.filter(inside).mean(), abs=0.0005)
 
 
-def test_dearer_false_warnings_raise_the_thresholds(found):
-    dear = frames(costs={"fit": {"too_small": 5, "too_large": 5}})["decision_thresholds"]
-    for name in ("too_small_threshold", "too_large_threshold"):
-        assert dear[name].item() > found["decision_thresholds"][name].item()
-
-
 def test_thresholds_that_no_longer_suit_the_model_show_a_loss():
     assert trial(0, offset=0.5, later_offset=-0.5, lines=6_000)["saving_high"].item() < 0
 
@@ -80,7 +108,7 @@ def test_one_month_gives_auc_and_no_thresholds():
 def test_without_probabilities_it_says_what_it_needs():
     found = frames(replace(SHOP, models=SHOP.models[:1]))
     assert list(found) == ["analysis_notes"]
-    assert "p_too_small" in found["analysis_notes"]["note"].item()
+    assert "p_too_small" in found["analysis_notes"].filter("is_unused")["note"].item()
 
 
 def test_thresholds_cost_less_for_both_boosted_models_of_the_rentals(shared_data):

@@ -1,7 +1,7 @@
 import numpy as np
 import polars as pl
 import pytest
-from fitpipe.stats.significance import as_normal, critical_values, q_values, upper_tail
+from fitpipe.metrics.statistics import critical_values, q_values, upper_tail
 from scipy import stats
 
 
@@ -10,11 +10,9 @@ def test_tails_match_scipy():
     assert upper_tail(z) == pytest.approx(stats.norm.sf(z), rel=1e-9, abs=0)
 
 
-@pytest.mark.parametrize("freedom", [3, 10, 31, 1000])
-def test_students_t_becomes_the_normal_deviate_with_its_tail(freedom):
-    t = np.linspace(-6, 6, 25)
-    exact = stats.norm.isf(stats.t.sf(t, freedom))
-    assert as_normal(t, np.array(freedom)) == pytest.approx(exact, abs=0.04)
+def test_few_degrees_of_freedom_thicken_the_tail():
+    found = upper_tail(np.array([3.0, 3.0]), np.array([5, np.inf]))
+    assert found == pytest.approx([0.01505, 0.00135], abs=1e-5)
 
 
 def test_q_values_match_scipy():

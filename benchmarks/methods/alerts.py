@@ -64,15 +64,14 @@ def false_alerts(rng, weeks=26, models=3, **shop):
     )
 
 
-def main():
+def main(runs=40):
     print("Share of runs that find a 10-point drop within two closed weeks")
-    report("10,000 lines a week", map(finds_drop, streams(100)))
-    report("products last 8 weeks", (finds_drop(rng, churn=8) for rng in streams(50)))
-    report("2,000 lines a week", (finds_drop(rng, 2000) for rng in streams(100)))
-    for drop in (0.1, 0.2, 0.3):
-        runs = (finds_drop(rng, drop=drop, has_category=False) for rng in streams(50))
-        report(f"no category, a drop of {drop}", runs)
-    report("Ids announced for one drop", map(ids_for_one_drop, streams(10)))
+    report("10,000 lines a week", map(finds_drop, streams(runs)))
+    report("2,000 lines a week", (finds_drop(rng, 2000) for rng in streams(runs)))
+    for drop in (0.1, 0.2):
+        found = (finds_drop(rng, drop=drop, has_category=False) for rng in streams(runs))
+        report(f"no category, a drop of {drop}", found)
+    report("Ids announced for one drop", map(ids_for_one_drop, streams(runs // 4)))
     print("False alerts a quarter, for a shop with three models")
     shops = {
         "10,000 lines a week": {},
@@ -83,7 +82,7 @@ def main():
         "no category, 1,000 lines a week": {"has_category": False, "weekly": 1000},
     }
     for name, shop in shops.items():
-        report(name, (false_alerts(rng, **shop) for rng in streams(30)))
+        report(name, (false_alerts(rng, **shop) for rng in streams(runs // 2)))
     if planted.RENTALS.is_dir():
         lines, models = planted.rentals()
         found = published(

@@ -30,8 +30,12 @@ def trial(seed: int, weekly_lines: int = 10_000, **changes: float) -> pl.DataFra
     )
     after = replace(after, **changes)
     lines, models = facts(joined(simulate(before), simulate(after)), TODAY)
-    launched = {"new": models["new"].select(pl.when(lines["order_date"] >= LAUNCH).then("predicted"))}
-    rows = analysed(ANALYSES, lines, launched, horizon=TODAY)["early_estimates"].filter(grain="open")
+    launched = {
+        "new": models["new"].select(pl.when(lines["order_date"] >= LAUNCH).then("predicted"))
+    }
+    rows = analysed(ANALYSES, lines, launched, horizon=TODAY)["early_estimates"].filter(
+        grain="open"
+    )
     lines, models = facts(simulate(replace(after, last_event=LATER)), LATER)
     final = matrix(lines["label"], models["new"]["predicted"])
     return rows.with_columns(final=np.average(Costs().matrix(), weights=final))

@@ -3,8 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import polars as pl
-from fitpipe.metrics.tally import tally
 
 from benchmarks.methods import planted
 from benchmarks.methods.harness import analysed

@@ -21,8 +21,8 @@ def catalogued(rng, lines):
     )
 
 
-def finds_fall(rng, alike=0.1, ids="product_id", is_even=False, fall=0.25):
-    """Whether a fall in recall on 200 too-small lines of 40 products is flagged."""
+def finds_fall(rng, alike=0.1, ids="product_id", is_even=False):
+    """Whether a 25-point fall on 200 too-small lines of 40 products is flagged."""
     lines = catalogued(rng, planted.shop(rng, 40_000))
     weak = catalogued(rng, planted.shop(rng, 1700, products=40))
     product = pl.int_range(pl.len()) % 40 if is_even else pl.col("product")
@@ -33,9 +33,18 @@ def finds_fall(rng, alike=0.1, ids="product_id", is_even=False, fall=0.25):
         category=pl.lit("weak"),
     )
     lines = pl.concat([lines, weak])
-    shift = -fall * ((lines["category"] == "weak") & (lines["label"] == TOO_SMALL)).to_numpy()
+    shift = -0.25 * ((lines["category"] == "weak") & (lines["label"] == TOO_SMALL)).to_numpy()
     found = flagged(lines, {"m": answers(rng, lines, shift=shift, by_product=alike)}, SEGMENTS, ids)
     return "weak" in found.filter(cause="model", **{"class": "too_small"})["segment"]
+
+
+def finds_large_fall(rng, fall=0.35):
+    """Whether a fall in one of eight categories is flagged, when nothing names the products."""
+    lines = planted.shop(rng, 40_000)
+    lines = lines.with_columns(category=by_product(rng, lines, 8))
+    shift = -fall * ((lines["category"] == "000") & (lines["label"] == TOO_SMALL)).to_numpy()
+    found = flagged(lines, {"m": answers(rng, lines, shift=shift)}, [["category"]], "none")
+    return "000" in found["segment"]
 
 
 def flags_chance(rng, ids="product_id", segments=SEGMENTS, size=40_000, products=1000, **model):
@@ -81,41 +90,37 @@ def flagged(lines, models, segments, ids="product_id"):
     return published(ANALYSIS, lines, models, segments, ids, recent=recent)
 
 
-def main(runs=100):
-    print("Share of runs that find the planted fall")
-    falls = {
-        "products explain a tenth of the model's luck": {},
-        "the same, and the 40 sell equally": {"is_even": True},
-        "products explain three tenths": {"alike": 0.3},
-        "SKUs that end in a size": {"ids": "SKUs that end in a size"},
-        "no ids": {"ids": "none"},
-        "no ids, and a fall of 50 points": {"ids": "none", "fall": 0.5},
-    }
-    for name, shop in falls.items():
-        report(name, (finds_fall(rng, **shop) for rng in streams(runs)))
+def main(runs=40):
     print("Share of runs that flag anything by chance")
     chances = {
         "products explain a tenth": {},
         "products explain half": {"by_product": 0.5},
         "2,000 lines of 60 products": {"size": 2000, "products": 60},
-        "four segments": {"segments": [["department"]]},
         "four segments of 60 products": {"segments": [["department"]], "products": 60},
     }
-    for ids in ("product_id", "SKUs that end in a size", "none"):
+    rentals = planted.rentals() if planted.RENTALS.is_dir() else None
+    # A SKU's stem serves just as a product_id does, and barcodes are no better than no ids.
+    for ids in ("none", "product_id"):
         for name, shop in chances.items():
             report(f"{ids}: {name}", (flags_chance(rng, ids, **shop) for rng in streams(runs)))
+        for groups in (20, 100) if rentals else ():
+            found = (flags_rentals(rng, *rentals, groups, ids) for rng in streams(runs))
+            report(f"{ids}: rentals, {groups} groups", found)
     report("orders of 50 lines", map(flags_wholesale, streams(runs)))
+    print("Share of runs that find the planted fall")
+    falls = {
+        "products explain a tenth of the model's luck": {},
+        "products explain three tenths": {"alike": 0.3},
+        "SKUs that end in a size": {"ids": "SKUs that end in a size"},
+    }
+    for name, shop in falls.items():
+        report(name, (finds_fall(rng, **shop) for rng in streams(runs)))
+    report("no ids, 35 points in one of eight", map(finds_large_fall, streams(runs)))
     print("Share of runs that flag a differing return rate, and that blame the model for it")
     for shop in ({"false_reasons": 0.2}, {"kept": 0.7}):
         causes = [causes_of_returns(rng, **shop) for rng in streams(runs // 2)]
         report(f"{shop}: flagged", map(bool, causes))
         report(f"{shop}: blamed", ("model" in own for own in causes))
-    if planted.RENTALS.is_dir():
-        rentals = planted.rentals()
-        for ids in ("product_id", "none"):
-            for groups in (5, 20, 100, 400):
-                found = (flags_rentals(rng, *rentals, groups, ids) for rng in streams(runs))
-                report(f"{ids}: rentals, {groups} groups", found)
 
 
 if __name__ == "__main__":

@@ -15,6 +15,8 @@ from fitpipe.metrics.statistics import Z95, upper_tail
 BUCKETS, FINE_BUCKETS = 32, 1024
 # A group that is no worse than this, even if its lines are independent, is not looked into.
 LEAST_Z = 1.0
+# Where products are hidden, each is taken to have this share of all lines.
+HIDDEN_PRODUCT_SHARE = 0.01
 
 RECALL = col("hits") / col("lines")
 REST_RECALL = col("rest_hits") / col("rest_lines")
@@ -68,22 +70,22 @@ def against_rest(groups: pl.DataFrame, wholes: pl.DataFrame, on: Sequence[str]) 
 def with_p_values(tests: pl.DataFrame, wholes: pl.DataFrame, on: Sequence[str]) -> pl.DataFrame:
     """Adds `p_value`, `is_widespread`, and `design_effect`: the lines worth one independent line.
 
-    Besides what `against_rest` adds, a test has `correlation`, `customer_effect`, and the `luck` of
-    a group whose products are hidden, which is an estimate with `luck_freedom`.
+    Besides what `against_rest` and `likeness_of` give, a test has `hidden_correlation`.
     """
     tests = tests.with_row_index("test")
     candidates = tests.filter(col("z") > LEAST_Z)
     named = 1 - col("hidden_share")
     of_products = col("correlation") * col("concentration")
-    # A group's luck with its products does not average out as its lines grow.
-    of_hidden = col("luck") * pl.min_horizontal("lines", "rest_lines") * col("hidden_share") ** 2
+    hidden = pl.min_horizontal("lines", "rest_lines") * col("hidden_share")
+    of_one_product = pl.min_horizontal(hidden, HIDDEN_PRODUCT_SHARE * col("lines_whole"))
+    of_hidden = col("hidden_correlation") * col("hidden_share") * of_one_product
     effect = (
         col("customer_effect")
         + (of_products - col("correlation") * named).clip(lower_bound=0)
         + of_hidden
     )
     # Part of the variance is itself an estimate, which Satterthwaite's formula allows for.
-    doubt = of_products**2 / (BUCKETS - 1) + of_hidden**2 / col("luck_freedom")
+    doubt = of_products**2 / (BUCKETS - 1)
     found = candidates.join(_by_product(candidates, wholes, on), on="test")
     t, freedom = found.select(t=col("z") / effect.sqrt(), freedom=effect**2 / doubt)
     p_values = pl.Series("p_value", upper_tail(t.to_numpy(), freedom.to_numpy()), pl.Float64)

@@ -22,12 +22,6 @@ THIN = 30
 POOL = "(thin segments)"
 # A segment is not worth a test unless having no hit at all would be this unlikely.
 TESTABLE = 1e-3
-# Fewer segments than this say too little about how much segments differ by chance.
-FEWEST_TYPICAL = 8
-# The median of a standard normal variable's square.
-MEDIAN_SQUARE = 0.455
-# A segment that one product dominates varies about this many times as much as a typical one.
-MOST_ERRATIC = 2
 
 IS_FLAGGED = col("q_value") <= LEVEL
 IS_POOL = col("segment") == POOL
@@ -38,25 +32,25 @@ def search(
     cells: pl.DataFrame,
     clusters: pl.DataFrame,
     dimensions: Sequence[Dimension],
-    least_luck: float = 0.0,
+    hidden_correlation: float = 0.0,
 ) -> pl.DataFrame:
     """The flagged rows of `weak_segments`, costliest first.
 
     `buckets` has KEY, bucket, lines and hits. `cells` has KEY, predicted, lines and cost.
-    `clusters` has CLASS_KEY and the columns of `cluster_buckets.sql`. Lines without a product are
-    independent if `least_luck` is 0: see `_with_luck`.
+    `clusters` has CLASS_KEY and the columns of `cluster_buckets.sql`. Lines without a product may
+    still be of one, and are then taken to have `hidden_correlation`.
     """
     segments = _segments(buckets, cells)
     wholes = _added(segments, WHOLE)
-    singles = _testable(segments, wholes)
-    likeness = wholes.select(WHOLE).join(likeness_of(clusters, CLASS_KEY), on=CLASS_KEY)
-    likeness = _with_luck(likeness, singles, least_luck)
+    likeness = likeness_of(clusters, CLASS_KEY).with_columns(hidden_correlation=hidden_correlation)
 
-    def judged(tests: pl.DataFrame) -> pl.DataFrame:
-        tests = with_p_values(tests.join(likeness, on=WHOLE), wholes, WHOLE)
+    def judged(groups: pl.DataFrame) -> pl.DataFrame:
+        miss_rate = 1 - col("hits_whole") / col("lines_whole")
+        tests = against_rest(groups, wholes, WHOLE).filter(miss_rate ** col("lines") < TESTABLE)
+        tests = with_p_values(tests.join(likeness, on=CLASS_KEY), wholes, WHOLE)
         return _cleared(tests, col("has_groups_of_products") & ~col("is_widespread"))
 
-    singles, pools = judged(singles), judged(_testable(_pools(segments), wholes))
+    singles, pools = judged(segments), judged(_pools(segments))
     tests = _with_q_values(singles, pools)
     if (links := _links(segments, dimensions)).height and tests.filter(IS_FLAGGED).height:
         # A pair's segments must be worse than the rest of their flagged parent, alone or pooled.
@@ -64,8 +58,8 @@ def search(
         parents = _as_parents(segments.join(flagged, on=KEY, how="semi"))
         pooled = segments.filter("is_thin").join(flagged.filter(IS_POOL), on=WHOLE, how="semi")
         explained = links.join(pl.concat([parents, _as_parents(pooled)]), on=PARENT, how="semi")
-        pools = judged(_testable(_pools(segments.join(explained, on=KEY, how="anti")), wholes))
-        children = segments.join(links, on=KEY).join(likeness, on=WHOLE)
+        pools = judged(_pools(segments.join(explained, on=KEY, how="anti")))
+        children = segments.join(links, on=KEY).join(likeness, on=CLASS_KEY)
         within = with_p_values(against_rest(children, parents, PARENT), parents, PARENT)
         distinct = within.filter(col("p_value") * col("siblings") <= LEVEL)
         repeats = links.join(parents, on=PARENT, how="semi")
@@ -116,28 +110,6 @@ def _pools(segments: pl.DataFrame) -> pl.DataFrame:
     pools = _added(segments.filter("is_thin"), WHOLE).filter(col("pooled_segments") > 1)
     return pools.with_columns(
         segment=lit(POOL, pl.Categorical), subsegment=lit(ALL, pl.Categorical)
-    )
-
-
-def _testable(groups: pl.DataFrame, wholes: pl.DataFrame) -> pl.DataFrame:
-    miss_rate = 1 - col("hits_whole") / col("lines_whole")
-    return against_rest(groups, wholes, WHOLE).filter(miss_rate ** col("lines") < TESTABLE)
-
-
-def _with_luck(likeness: pl.DataFrame, tests: pl.DataFrame, least_luck: float) -> pl.DataFrame:
-    """Adds the `luck` of a segment whose products are hidden: the variance of its recall, as a
-    share of one line's. It is what typical segments show, or `least_luck` if that is more."""
-    lines = pl.min_horizontal("lines", "rest_lines")
-    scaled = col("z") / lines.sqrt()
-    # A median ignores real weaknesses, but is worth only 37% of the segments.
-    scatter = ((scaled - scaled.median()) ** 2 / MEDIAN_SQUARE - 1 / lines).median()
-    typical = tests.filter(col("lines") >= THIN, products=0).group_by(WHOLE)
-    shown = typical.agg(shown=(MOST_ERRATIC * scatter).round(8), typical=pl.len())
-    is_more = (col("shown") > least_luck) & (least_luck > 0)
-    shown = shown.filter(col("typical") >= FEWEST_TYPICAL)
-    return likeness.join(shown, on=WHOLE, how="left").with_columns(
-        luck=pl.when(is_more).then("shown").otherwise(least_luck),
-        luck_freedom=pl.when(is_more).then(0.37 * col("typical")).otherwise(float("inf")),
     )
 
 

@@ -23,9 +23,8 @@ BY_SEGMENT = Count(
     candidates_only=True,
 )
 BY_CLUSTER = Count("analyses/cluster_buckets", measures=("lines", "hits"), candidates_only=True)
-# Lines whose products are hidden may be of only a few. However many they are, they count as no
-# more than this many independent lines.
-MOST_HIDDEN_LINES = 40
+# Where products are hidden, the lines of one are taken to be very alike.
+HIDDEN_CORRELATION = 0.3
 
 
 def derive(totals: Totals, confusion_cells: pl.DataFrame) -> Frames:
@@ -48,7 +47,7 @@ def derive(totals: Totals, confusion_cells: pl.DataFrame) -> Frames:
         cost=lit(costs).gather(col("actual_order") * len(CLASSES) + col("predicted_order"))
     )
     counted = buckets.filter(is_searched), _keyed(cells), _keyed(totals.by_span(BY_CLUSTER))
-    flagged = search(*counted, totals.dimensions, least_luck=1 / MOST_HIDDEN_LINES)
+    flagged = search(*counted, totals.dimensions, HIDDEN_CORRELATION)
     start = col("grain").replace_strict(totals.starts, return_dtype=pl.Date)
     table = _with_return_rates(flagged, cells).with_columns(period_start=start)
     return {TABLE: table, **noted(TABLE, _notes(sizes.filter(is_searched), sorted(too_fine)))}
@@ -128,7 +127,7 @@ def _notes(sizes: pl.DataFrame, too_fine: Sequence[str]) -> list[str]:
     if sizes.select(pl.sum("hidden") > pl.sum("lines") / 2).item():
         notes.append(
             "Needs product_id on order lines or products, or SKUs that end in their size. Without "
-            "it a segment may be a few odd products, so only a very large shortfall is flagged."
+            "it a segment may be a few odd products, so only a large shortfall in a large one is flagged."
         )
     counts = sizes.group_by("model").agg((col("thinnest") < THIN).sum(), pl.len()).sort("model")
     return notes + [

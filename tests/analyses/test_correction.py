@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+
 from benchmarks.methods.known_truth import recalls
 from fitpipe.analyses.correction import PRECISION, RECALL, double_sample, gap_bias, stated_ranges
 

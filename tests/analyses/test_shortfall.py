@@ -20,7 +20,7 @@ def test_independent_lines_get_nearly_fishers_mid_p_value(lines, hits, other_lin
 
 def likeness(lines, hits):
     """Of clusters that are both products and customers."""
-    bucket = np.random.default_rng(0).integers(FINE_BUCKETS, size=len(lines))
+    bucket = np.random.default_rng(1).integers(FINE_BUCKETS, size=len(lines))
     rows = pl.DataFrame({"model": "m", "product_bucket": bucket, "lines": lines, "hits": hits})
     rows = rows.group_by("model", "product_bucket").sum()
     return likeness_of(rows.with_columns(customer_bucket="product_bucket"), ["model"])

@@ -14,6 +14,8 @@ from fitpipe.core.inputs import Batch, Kind, Unit
 from fitpipe.core.settings import Settings, Source
 from fitpipe.ingest.catalog import DATED_BY, Catalog
 from fitpipe.ingest.erased import read_unerased
+from fitpipe.ingest.exports import Export
+from fitpipe.ingest.partitions import latest_days
 from fitpipe.store import Warehouse
 from fitpipe.store.accumulated import ASIDE, RETRY, WAITING, Accumulated, Merge
 
@@ -57,12 +59,22 @@ def accumulated(
     )
     units[0].stamp = merge.model_dump_json()
     if not warehouse.is_trial:
-        stored.add_waiting(name, export.drop("unit"))
+        stored.add_waiting(name, _oldest_first(export, units, kind).drop("unit"))
 
     rows = _merged([history, *reversed(taken.values()), export], kind)
     rejected = stack(batch.rejected for batch in batches)
     shifted = rejected.with_columns(pl.col("unit") + 1) if "unit" in rejected else rejected
     yield Batch(rows.drop("origin").with_columns(pl.col("unit").fill_null(0)), shifted)
+
+
+def _oldest_first(export: pl.DataFrame, units: list[Unit], kind: Kind) -> pl.DataFrame:
+    """Once its files are gone, only a row's place says which of two versions is the newer."""
+    latest = latest_days(export, kind)
+    files = [Export.of(unit.name, latest.get(at)) for at, unit in enumerate(units)]
+    rank = {file: at for at, file in enumerate(sorted(files))}
+    return export.sort(
+        pl.Series([rank[f] for f in files]).gather(export["unit"]), maintain_order=True
+    )
 
 
 def admit(warehouse: Warehouse, catalog: Catalog) -> None:

@@ -1,6 +1,6 @@
 """Write a batch of source rows to the cache, a file for each month and model."""
 
-from datetime import date
+from datetime import UTC, date, datetime, timedelta
 from typing import cast
 from uuid import uuid4
 
@@ -66,6 +66,15 @@ def _with_likeliest(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(
         col(PROBABILITIES).cast(pl.Float32), col("predicted").fill_null(likeliest)
     )
+
+
+def latest_days(rows: pl.DataFrame, kind: str) -> dict[int, date]:
+    """The latest date on each unit's rows."""
+    if (dated_by := DATED_BY.get(kind, "")) not in rows:
+        return {}
+    # A date in the future is a typing error, and says nothing of when a file was exported.
+    past = rows.lazy().filter(col(dated_by) <= datetime.now(UTC).date() + timedelta(1))
+    return dict(past.group_by("unit").agg(pl.max(dated_by)).collect().rows())
 
 
 def month_of(day: pl.Expr) -> pl.Expr:

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable, Collection, Iterator, Sequence
-from datetime import UTC, datetime, timedelta
 from functools import partial
 from typing import NamedTuple
 
@@ -14,9 +13,9 @@ from fitpipe.core.fingerprint import code_version, fingerprint
 from fitpipe.core.inputs import DESCRIBES_LINES, Batch, Unit
 from fitpipe.core.settings import Settings, Source
 from fitpipe.ingest.accumulate import STORED, accumulated, stored_unit
-from fitpipe.ingest.catalog import BROWSING, DATED_BY, NO_MONTH, Catalog, Pull
+from fitpipe.ingest.catalog import BROWSING, NO_MONTH, Catalog, Pull
 from fitpipe.ingest.erased import read_unerased
-from fitpipe.ingest.partitions import grouped, month_of, save, write_partitions
+from fitpipe.ingest.partitions import grouped, latest_days, month_of, save, write_partitions
 from fitpipe.ingest.routing import OrderMonths, months_seen, read_seen, reroute
 from fitpipe.sources import list_units
 from fitpipe.store import Warehouse
@@ -156,11 +155,8 @@ def _store(
     if batch.rejected.height:
         rejected = batch.rejected.with_columns(names.gather(batch.rejected["unit"]))
         stored.rejected.append(save(warehouse, rejected.select("file", "row", "cause")))
-    if (dated_by := DATED_BY.get(stored.kind, "")) in batch.rows:
-        # A date in the future is a typing error, and says nothing of when a file was exported.
-        past = batch.rows.lazy().filter(col(dated_by) <= datetime.now(UTC).date() + timedelta(1))
-        latest = past.group_by("unit").agg(pl.max(dated_by)).collect().rows()
-        stored.latest_rows = {names[unit]: day for unit, day in latest if names[unit] != STORED}
+    latest = latest_days(batch.rows, stored.kind).items()
+    stored.latest_rows = {names[unit]: day for unit, day in latest if names[unit] != STORED}
     for group, rows in grouped(batch, wanted.source, timezone):
         if rows.is_empty():
             continue

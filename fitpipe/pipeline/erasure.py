@@ -67,7 +67,7 @@ def kept_rows(warehouse: Warehouse) -> list[Location]:
         folder / name
         for folder in (warehouse.accumulated, warehouse.backfills)
         for name in files_under(folder)
-        if re.fullmatch(r"[\w-]+/(\w+/)+[\w-]+\.parquet|[\w-]+/[0-9a-f]{32}\.parquet", name)
+        if re.fullmatch(r"[\w-]+/(\w+/(\.early-)?[\w-]+|[0-9a-f]{32})\.parquet", name)
     ]
 
 

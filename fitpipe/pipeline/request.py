@@ -17,6 +17,7 @@ from fitpipe.ingest import refresh
 from fitpipe.ingest.catalog import BROWSING, Catalog
 from fitpipe.matching.scope import Scope
 from fitpipe.pipeline import erasure
+from fitpipe.pipeline.file_answers import match_early_rows
 from fitpipe.store import Warehouse, cache
 from fitpipe.store.backfills import Stored, stored_backfills
 from fitpipe.store.files import Location, write_json
@@ -124,17 +125,16 @@ def pull_request(
         if is_trial:
             warehouse.try_out(run_id)
         backfills = stored_backfills(warehouse)
-        sources = [backfill.source(warehouse) for backfill in backfills]
-        if base:
-            live = [
-                name for name, _ in base.catalog.sources if not name.startswith(BACKFILL_PREFIX)
-            ]
-            catalog = refresh(warehouse, settings, sources, base.catalog, untouched=live)
-        else:
-            sources = [*settings.sources.every(), *sources]
-            catalog = refresh(warehouse, settings, sources, latest_catalog(warehouse))
-        write_json(warehouse.catalog, catalog.model_dump(mode="json"))
         method = base.method if base else settings.method()
+        if base:
+            catalog = _with_backfills(warehouse, settings, base.catalog, backfills)
+        else:
+            sources = [*settings.sources.every(), *(b.source(warehouse) for b in backfills)]
+            catalog = refresh(warehouse, settings, sources, latest_catalog(warehouse))
+            due = [] if is_trial else backfills
+            if sum(match_early_rows(warehouse, settings, catalog, method, b) for b in due):
+                catalog = _with_backfills(warehouse, settings, catalog, backfills)
+        write_json(warehouse.catalog, catalog.model_dump(mode="json"))
         trained = {b.model: Model(trained_through=b.trained_through) for b in backfills}
         request = Request(
             run_id=run_id,
@@ -155,6 +155,15 @@ def pull_request(
             f"Rename the live one, or run: fitpipe backfill --model {both[0]} --remove"
         )
     return request
+
+
+def _with_backfills(
+    warehouse: Warehouse, settings: Settings, catalog: Catalog, backfills: list[Stored]
+) -> Catalog:
+    """The catalog with the stored backfills as they are now."""
+    live = [name for name, _ in catalog.sources if not name.startswith(BACKFILL_PREFIX)]
+    sources = [backfill.source(warehouse) for backfill in backfills]
+    return refresh(warehouse, settings, sources, catalog, untouched=live)
 
 
 def latest_catalog(warehouse: Warehouse) -> Catalog:

@@ -29,12 +29,21 @@ def manifest_of(warehouse: Warehouse, model: str) -> Location:
     return warehouse.backfills / f"{stored_name(model)}.json"
 
 
+class Early(BaseModel):
+    """Rows that were given before their orders, and the order dates that they may count for."""
+
+    file: str  # its leading dot hides it from whatever reads the folder as a source
+    first: date
+    last: date
+
+
 class Stored(BaseModel):
     model: str
     trained_through: date | Literal["none"]
     first: date
     last: date
     generation: str
+    early: list[Early] = []
 
     def folder(self, warehouse: Warehouse) -> Location:
         return warehouse.backfills / stored_name(self.model) / self.generation

@@ -76,3 +76,14 @@ def test_the_cache_does_not_outlive_the_stored_rows(shop):
     assert misfits(shop.run()) == 40
     shutil.rmtree(shop.folder / "warehouse/kept/accumulated")
     assert misfits(shop.run()) == 20
+
+
+def test_the_newer_file_still_wins_when_both_have_left_the_export(shop):
+    rows = [returned("1", return_id="r", cancelled=flag) for flag in ("no", "yes")]
+    files = [
+        shop.write("returns", [row], name) for row, name in zip(rows, ("b_9", "b_10"), strict=True)
+    ]
+    assert misfits(shop.run()) == 30
+    for file in files:
+        file.unlink()
+    assert misfits(shop.run()) == 30

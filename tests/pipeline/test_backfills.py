@@ -106,6 +106,48 @@ def test_a_file_keyed_by_customer_is_stored_by_line(shop):
     assert pl.read_parquet(stored)["order_id", "recommended_size"].rows() == [("m2", "L")]
 
 
+def test_a_files_rows_for_later_orders_count_when_runs_reach_them(shop):
+    def order(name, day):
+        return line(name, ordered_at=day, customer_id=name, product_id="p", size="M")
+
+    shop.write("orders", [order("known", "2026-12-02")], "b")
+    shop.run("2026-11-30")
+    names = ("m1", "known", "coming", "too late")
+    file = shop.write("files", [said(name, "small") for name in names])
+    backfill(shop, predictions=file, end="2026-12-20")
+    # Replacing other dates leaves the rows that wait.
+    assert grid(backfill(shop, predictions=file, end="2026-01-31"), "old")[1] == [1, 0, 0]
+    visit = {"customer_id": "coming", "product_id": "p", "size": "M", "predicted": "large"}
+    visits = shop.write("files", [visit | {"predicted_at": "2026-12-09T10:00Z"}], "b")
+    known = visit | {"customer_id": "known", "predicted_at": "2026-12-01"}
+    shop.write("files", [known], "c")
+    backfill(shop, model="web", predictions=visits.with_name("[bc].csv"))
+    shutil.rmtree(file.parent)
+
+    shop.write("orders", [order("coming", "2026-12-10"), order("too late", "2026-12-21")], "c")
+    shop.configure("labels.return_window_days = 1\nlabels.grace_days = 0")
+    result = shop.run()
+    assert (grid(result, "old")[1], grid(result, "web")[1]) == ([3, 0, 0], [0, 0, 2])
+
+
+def test_a_scorers_range_that_is_cut_short_says_so(shop, caplog):
+    backfill(shop, scorer=says_small)
+    assert "ends at the published as-of date, 2026-11-30, and not at 2026-12-31" in caplog.text
+
+
+def test_it_never_publishes_settings_that_were_not_run_and_show_names_them(shop):
+    shop.configure('labels.reasons.too_large = ["too small"]\ntimezone = "Asia/Tokyo"')
+    shown = CliRunner().invoke(main, ["show", "--config", str(shop.config)])
+    assert "differ from the published ones in: labels, timezone" in shown.output
+    with pytest.raises(InputError, match="timezone: edited since the published run"):
+        backfill(shop, scorer=says_small)
+    shop.configure('labels.reasons.too_large = ["too small"]')
+    assert grid(backfill(shop, scorer=says_small))[0] == [0, 1, 0]
+    shutil.rmtree(shop.folder / "warehouse/cache")
+    with pytest.raises(InputError, match="Run `fitpipe run` first"):
+        backfill(shop, scorer=says_small)
+
+
 def test_it_resumes_after_an_interruption(shop):
     failing.add("m3")
     with pytest.raises(FitpipeError, match="out of memory"):

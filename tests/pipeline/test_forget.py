@@ -33,7 +33,7 @@ def rows(numbers):
         made["feedback"].append(
             {"order_id": order, "line_id": 1, "fit": "fit", "answered_at": day(n + 9)}
         )
-        visit = {"session_id": session, "product_id": "p", "predicted_at": day(n)}
+        visit = {"session_id": session, "product_id": "p", "size": "M", "predicted_at": day(n)}
         made["predictions"].append(visit | {"model": "web", "predicted": "fit"})
         if n % 3 == 0:
             made["returns"].append(returned(order, returned_at=day(n + 5), comment=f"{who}said"))

@@ -8,9 +8,8 @@ from functools import cached_property
 import polars as pl
 
 from fitpipe.core import parallel
-from fitpipe.core.classes import class_name
 from fitpipe.core.errors import InputError, storage_faults
-from fitpipe.core.frames import optional, present
+from fitpipe.core.frames import present
 from fitpipe.core.settings import Settings
 from fitpipe.ingest.catalog import month_name
 from fitpipe.matching.lines import Lines, load_lines
@@ -19,6 +18,7 @@ from fitpipe.matching.predictions import choose
 from fitpipe.pipeline.backfills import scorer as scoring
 from fitpipe.pipeline.backfills.job import Job
 from fitpipe.pipeline.backfills.matching import note_month
+from fitpipe.pipeline.file_answers import ANSWERS, by_line, line_ids
 from fitpipe.sources import list_units, read_units
 from fitpipe.store import Warehouse
 from fitpipe.store.files import Location, read_parquet, remove, write_parquet
@@ -99,18 +99,9 @@ class Answers:
         assert self.job.file_model is not None
         chosen = choose(self.job.scope(self.warehouse), month, lines, self.job.file_model)
         wanted = lines.visible.filter(in_range)
-        rows = chosen.rows.join(wanted, on="line_key", how="semi", maintain_order="left")
-        answered = rows["line_key"].n_unique()
-        note_month(self.warehouse, self.job, month, chosen.unmatched, wanted.height, answered)
-        if rows.is_empty():
-            return rows
-        # A recommended size is stored as it is, so that a changed size ladder restates it.
-        predicted = class_name(pl.when(~pl.col("is_advice")).then("predicted"))
-        answers = rows.with_columns(predicted).select(
-            "line_key", *scoring.ANSWERS, *scoring.DETAILS
-        )
-        ids = _ids(wanted).with_columns(wanted["line_key"])
-        return ids.join(answers, on="line_key", maintain_order="right").drop("line_key")
+        answered = wanted["line_key"].is_in(chosen.rows["line_key"].implode()).sum()
+        note_month(self.warehouse, self.job, month, chosen.unmatched, wanted.height, int(answered))
+        return by_line(chosen.rows, wanted)
 
     def _from_scorer(self, month: int, most: int | None = None) -> pl.DataFrame:
         assert self.scorer is not None
@@ -122,8 +113,8 @@ class Answers:
         catalog, kinds = self.job.catalog, ("orders", "products", "customers")
         given = {name for kind in kinds for p in catalog.partitions(kind) for name in p.columns}
         answers = scoring.answers(scorer, lines, self.job.method, given)
-        answered = pl.any_horizontal(pl.col(present(answers, *scoring.ANSWERS)).is_not_null())
-        return _ids(lines).hstack(answers).filter(answered)
+        answered = pl.any_horizontal(pl.col(present(answers, *ANSWERS)).is_not_null())
+        return line_ids(lines).hstack(answers).filter(answered)
 
     def _require_readable(self, rows: pl.DataFrame, month: int) -> None:
         """A scorer's answers are held to what any predictions source is."""
@@ -134,13 +125,6 @@ class Answers:
             if batch.rejected.height:
                 row, cause = batch.rejected.select("row", "cause").row(0)
                 # Rows are numbered as in a spreadsheet, below a header.
-                given = rows.select("order_id", *present(rows, *scoring.ANSWERS)).row(
-                    row - 2, named=True
-                )
+                given = rows.select("order_id", *present(rows, *ANSWERS)).row(row - 2, named=True)
                 raise InputError(f"The scorer answered {given}: {cause}. {scoring.REMEDY}")
         remove(trial)
-
-
-def _ids(lines: pl.DataFrame) -> pl.DataFrame:
-    line_id, sku = (optional(lines, name, pl.String) for name in ("line_id", "sku"))
-    return lines.select("order_id", line_id, sku, order_date="ordered_on")

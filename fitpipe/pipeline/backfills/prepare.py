@@ -6,14 +6,14 @@ from typing import Literal
 
 from fitpipe.core.errors import InputError, storage_faults
 from fitpipe.core.fingerprint import fingerprint
-from fitpipe.core.settings import Settings, Source
+from fitpipe.core.settings import Settings
 from fitpipe.core.settings.scoring import Model
 from fitpipe.core.settings.sources import BACKFILL_FILE
-from fitpipe.ingest import refresh
 from fitpipe.ingest.catalog import BROWSING, Catalog, month_name
 from fitpipe.pipeline.backfills import scorer as scoring
 from fitpipe.pipeline.backfills.answers import Answers
 from fitpipe.pipeline.backfills.job import Job
+from fitpipe.pipeline.file_answers import with_only
 from fitpipe.pipeline.request import new_id, opened
 from fitpipe.pipeline.steps import pull_backfills
 from fitpipe.store import Warehouse
@@ -46,19 +46,29 @@ def begin(
             raise InputError(
                 f'"{model}" is a live model, in the predictions sources. Choose another name.'
             )
+        if scorer and first <= base.as_of < last:
+            log.warning(
+                "The scorer's range ends at the published as-of date, %s, and not at %s. Backfill "
+                "the rest when a run has reached it.",
+                base.as_of,
+                last,
+            )
+            last = base.as_of
         earlier = next((stored for stored in base.backfills if stored.model == model), None)
         _require_same_model(earlier, first, last, trained_through)
-        catalog = _with_only(settings, base.catalog, predictions, model)
+        catalog = _with_file(settings, base.catalog, predictions, model)
         start = first if trained_through == "none" else max(first, trained_through + timedelta(1))
         spans = {month: catalog.span("orders", month) for month in catalog.months("orders")}
+        # A file's rows for later orders are stored too, and count when a run reaches them.
+        base.as_of = base.as_of if scorer else max(last, base.as_of)
         end = min(last, base.as_of)
         months = [
             m for m, span in spans.items() if span and max(span[0], start) <= min(span[1], end)
         ]
         if not months:
             raise InputError(
-                f"No order is dated {first} to {last}, after the model's training and by the "
-                f"published as-of date, {base.as_of}. Change --from, --to or --trained-through."
+                f"No order is dated {first} to {last}, after the model's training, in the "
+                "published run. Change --from, --to or --trained-through."
             )
         units = [pull.units for pull in catalog.pulls if pull.kind == "predictions"]
         # The same backfill, asked for again before it was stored, finds its finished months.
@@ -103,24 +113,14 @@ def _require_same_model(earlier: Stored | None, first: date, last: date, trained
         )
 
 
-def _with_only(settings: Settings, catalog: Catalog, file: str | None, model: str) -> Catalog:
-    """The catalog with the file's predictions, if any, in place of all others."""
+def _with_file(settings: Settings, catalog: Catalog, file: str | None, model: str) -> Catalog:
+    """As `with_only`, but every row of the file must be usable."""
     warehouse = Warehouse(settings)
-    others = [name for name, kind in catalog.sources if kind != "predictions"]
-
-    def pulled(**values: str) -> Catalog:
-        sources = (
-            [Source(kind="predictions", name=BACKFILL_FILE, path=file, values={**values})]
-            if file
-            else []
-        )
-        return refresh(warehouse, settings, sources, catalog, untouched=others)
-
     try:
-        catalog = pulled()
+        catalog = with_only(warehouse, settings, catalog, file)
     except InputError:
         # The file need not have a model column. Any other fault in it is raised again.
-        catalog = pulled(model=model)
+        catalog = with_only(warehouse, settings, catalog, file, model=model)
     # A stored backfill outlives its file, so no row may be left out of it unnoticed.
     if rejected := [n for p in catalog.pulls if p.source == BACKFILL_FILE for n in p.rejected]:
         row, cause = read_rows(warehouse.rows / rejected[0]).select("row", "cause").row(0)

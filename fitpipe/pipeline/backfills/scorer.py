@@ -13,15 +13,14 @@ import polars as pl
 from fitpipe.core.errors import FitpipeError, InputError
 from fitpipe.core.fingerprint import fingerprint
 from fitpipe.core.frames import present, stack
-from fitpipe.core.inputs import COLUMNS, PROBABILITIES
+from fitpipe.core.inputs import COLUMNS
 from fitpipe.core.rows import internal_name
 from fitpipe.core.settings import Method
+from fitpipe.pipeline.file_answers import ANSWERS, DETAILS
 
 Scorer = Callable[[pl.DataFrame], Any]
 
 BATCH_LINES = 100_000
-ANSWERS = ("predicted", *PROBABILITIES, "recommended_size")
-DETAILS = ("version", "shown", "holdout", "body_area")
 REMEDY = (
     "Return one row for each line, in order: a list of classes, or a frame with predicted, with "
     "p_too_small, p_fit and p_too_large, or with recommended_size."

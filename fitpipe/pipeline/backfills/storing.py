@@ -1,6 +1,9 @@
 """Commit a backfill's answers, or delete them."""
 
+import logging
 from collections.abc import Collection
+from datetime import timedelta
+from uuid import uuid4
 
 import polars as pl
 
@@ -8,13 +11,16 @@ from fitpipe.core.errors import InputError, storage_faults
 from fitpipe.core.settings import Settings
 from fitpipe.pipeline.backfills.job import Job
 from fitpipe.pipeline.backfills.matching import TALLY, account_for_file
+from fitpipe.pipeline.file_answers import early_rows
 from fitpipe.pipeline.published import published_base
-from fitpipe.pipeline.request import new_id, opened
+from fitpipe.pipeline.request import new_id, now, opened
 from fitpipe.pipeline.steps import pull_backfills
 from fitpipe.store import Warehouse
-from fitpipe.store.backfills import Stored, manifest_of, stored_backfills, stored_name
-from fitpipe.store.files import children, read_parquet, remove, write_parquet
+from fitpipe.store.backfills import Early, Stored, manifest_of, stored_backfills, stored_name
+from fitpipe.store.files import children, copy, read_parquet, remove, write_parquet
 from fitpipe.store.ownership import GENERATED, own
+
+log = logging.getLogger(__name__)
 
 
 @storage_faults()
@@ -37,12 +43,33 @@ def store(settings: Settings, run_id: str, accept: Collection[str] = ()) -> None
                 )
             if job.file_model:
                 account_for_file(settings, job, accept)
+                target = _with_early_rows(warehouse, job, job.file_model)
             _carry_over(warehouse, earlier, target).commit(warehouse)
         tallies = [file for file in children(folder) if file.suffix == TALLY]
         for other in (*own(folder.parent, GENERATED), *tallies):
             if other != folder:
                 remove(other)
         pull_backfills(settings, run_id, accept)
+
+
+def _with_early_rows(warehouse: Warehouse, job: Job, model: str) -> Stored:
+    """Store the file's rows whose orders may be yet to come."""
+    target, catalog = job.target, job.catalog
+    newest = max(day for m in catalog.months("orders") for day in catalog.span("orders", m) or ())
+    first = max(target.first, min(newest, now().date()))
+    if first > target.last:
+        return target
+    if (rows := early_rows(job.scope(warehouse), model, first, target.last)).is_empty():
+        return target
+    early = Early(file=f".early-{target.generation}.parquet", first=first, last=target.last)
+    write_parquet(target.folder(warehouse) / early.file, rows)
+    log.info(
+        "%s rows are kept, to count if their orders arrive dated %s to %s.",
+        f"{rows.height:,}",
+        first,
+        target.last,
+    )
+    return target.model_copy(update={"early": [early]})
 
 
 def _carry_over(warehouse: Warehouse, earlier: Stored | None, target: Stored) -> Stored:
@@ -55,8 +82,16 @@ def _carry_over(warehouse: Warehouse, earlier: Stored | None, target: Stored) ->
         )
         if rows.height:
             write_parquet(target.folder(warehouse) / f"earlier-{number}.parquet", rows)
+    early, day = list(target.early), timedelta(days=1)
+    for one in (one for one in earlier.early if (earlier.folder(warehouse) / one.file).exists()):
+        before = (one.first, min(one.last, target.first - day))
+        after = (max(one.first, min(target.last, one.last) + day), one.last)
+        for first, last in (days for days in (before, after) if days[0] <= days[1]):
+            name = f".early-{uuid4().hex}.parquet"
+            copy(earlier.folder(warehouse) / one.file, target.folder(warehouse) / name)
+            early.append(Early(file=name, first=first, last=last))
     span = {"first": min(earlier.first, target.first), "last": max(earlier.last, target.last)}
-    return target.model_copy(update=span)
+    return target.model_copy(update={**span, "early": early})
 
 
 @storage_faults()

@@ -7,7 +7,7 @@ from fitpipe.pipeline.plan import Plan, published_plan
 from fitpipe.store import Warehouse
 from fitpipe.store.published_settings import changed_settings
 
-_REMEDY = "Run `fitpipe run` first, and then the backfill."
+_REMEDY = "Run `fitpipe run` first."
 
 
 def published_base(settings: Settings) -> Plan:

@@ -48,11 +48,16 @@ class Forgotten(BaseModel):
 
     def names(self, rows: pl.DataFrame) -> pl.Series:
         """Whether each row has a forgotten id."""
-        is_named = pl.repeat(False, rows.height, eager=True)
+        is_named, is_anonymous = (
+            pl.repeat(flag, rows.height, eager=True) for flag in (False, True)
+        )
         for column in present(rows, *IDS):
             if digests := self.digests.get(column):
                 ids = self._digested(rows[column], digests)["id"]
-                is_named |= rows[column].cast(pl.String).is_in(ids.implode()).fill_null(False)
+                has_id = rows[column].cast(pl.String).is_in(ids.implode()).fill_null(False)
+                # People share sessions, as at a till, so one decides only where no other id does.
+                is_named |= has_id & is_anonymous if column == "session_id" else has_id
+            is_anonymous &= rows[column].is_null()
         return is_named
 
     def _add_digests(self, column: str, digests: Iterable[str]) -> None:

@@ -86,7 +86,7 @@ def _in_parquet(parquet: Location) -> list[Location]:
 
 
 def _listed(release: Location) -> set[str]:
-    """The files of a release by its manifest. None if it has no manifest of fitpipe's."""
+    """The files of a release by its manifest; nothing if it has no manifest of fitpipe's."""
     with suppress(DamagedError, LookupError, TypeError, AttributeError):
         manifest = read_json(release / MANIFEST)
         if re.fullmatch(ID, manifest["release"]):

@@ -109,11 +109,12 @@ def test_no_trace_stays_or_comes_back_with_an_old_export_and_the_gate_passes(sho
 
 def test_her_orders_are_found_after_the_shop_has_taken_her_off_them(tmp_path):
     given = rows(range(8))
+    given["orders"] = [row | {"session_id": "the till"} for row in given["orders"]]
     shop = Shop(tmp_path, orders=given["orders"], returns=given["returns"])
     shop.run()
     shop.write("orders", [row | {"customer_id": None} for row in given["orders"]])
     assert fitpipe.forget(shop.config, customers=f"{MARK}-customer").orders == 2
-    shop.run()
+    assert shop.run().record.order_lines == 6
     assert traces(shop) == set()
 
 

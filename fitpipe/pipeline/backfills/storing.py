@@ -7,12 +7,12 @@ from uuid import uuid4
 
 import polars as pl
 
-from fitpipe.core.errors import InputError, storage_faults
+from fitpipe.core.errors import FitpipeError, InputError, storage_faults
 from fitpipe.core.settings import Settings
 from fitpipe.pipeline.backfills.job import Job
 from fitpipe.pipeline.backfills.matching import TALLY, account_for_file
 from fitpipe.pipeline.file_answers import early_rows
-from fitpipe.pipeline.published import published_base
+from fitpipe.pipeline.plan import published_plan
 from fitpipe.pipeline.request import new_id, now, opened
 from fitpipe.pipeline.steps import pull_backfills
 from fitpipe.store import Warehouse
@@ -101,11 +101,16 @@ def remove_model(settings: Settings, model: str, accept: Collection[str] = ()) -
     with opened(warehouse):
         stored = [backfill.model for backfill in stored_backfills(warehouse)]
         # A removal that was blocked or killed has left the model in the tables alone.
-        published = published_base(settings)
-        if model not in (*stored, *(b.model for b in published.backfills)):
+        published = published_plan(warehouse)
+        if model not in (*stored, *(b.model for b in (published.backfills if published else ()))):
             raise InputError(
                 f'No backfill of "{model}" is stored. Stored: {", ".join(stored) or "none"}.'
             )
         remove(manifest_of(warehouse, model))
         remove(warehouse.backfills / stored_name(model))
-        return pull_backfills(settings, new_id(), accept).run_id
+        try:
+            return pull_backfills(settings, new_id(), accept).run_id
+        except InputError as error:
+            raise FitpipeError(
+                f'The backfill of "{model}" is deleted, and leaves the tables at the next run.\n{error}'
+            ) from None

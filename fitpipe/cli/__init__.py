@@ -7,7 +7,20 @@ from typing import Any
 
 import click
 
-from fitpipe.cli import compare, dags, experiments, forget, init, labels, matrix, report, run, show
+from fitpipe.cli import (
+    compare,
+    dags,
+    experiments,
+    export,
+    forget,
+    init,
+    labels,
+    matrix,
+    products,
+    report,
+    run,
+    show,
+)
 from fitpipe.core.errors import FitpipeError, storage_faults
 
 # Read when polars and NumPy are imported. Freed memory that is kept for a moment serves the next
@@ -47,9 +60,11 @@ for _command in (
     run.backfill,
     forget.forget,
     show.show,
+    products.products,
     compare.compare,
     experiments.experiments,
     report.report,
+    export.export,
     labels.explain,
     labels.rules,
     matrix.matrix,

@@ -30,8 +30,7 @@ def metric_tables(totals: Totals, line_days: pl.DataFrame) -> Frames:
     cells = stack([_without_unused(totals.sums(CELLS), totals), totals.sums(AREA_CELLS)])
     if cells.is_empty():
         return {}
-    pending = line_days.filter(status="pending")["order_date"].unique()
-    periods = periods_of(totals, pl.concat([cells["day"].unique(), pending]).unique(), pending)
+    periods = periods_of(totals, cells["day"], line_days)
     limit = {"max_segments": totals.settings.grains.max_segments}
     return measured(query("metrics/roll_up", limit, cells=cells, periods=periods), totals)
 
@@ -56,9 +55,11 @@ def measured(counts: pl.DataFrame, totals: Totals) -> Frames:
     return vars(measure(matrices, counts, CLASSES, range(len(CLASSES)), costs))
 
 
-def periods_of(totals: Totals, days: pl.Series, pending: pl.Series) -> pl.DataFrame:
+def periods_of(totals: Totals, days: pl.Series, line_days: pl.DataFrame) -> pl.DataFrame:
     """For each `day`, overall and by segment (`is_overall`), the periods that it may go into:
     `grain`, `period_start` and `is_partial`. Of a day's rows, `recent` takes the recent ones."""
+    pending = line_days.filter(status="pending")["order_date"].unique()
+    days = pl.concat([days.unique(), pending]).unique()
     grains, day = totals.settings.grains, col("day")
     starts = {grain: day.dt.truncate(length) for grain, length in _LENGTHS.items()}
     starts |= {span: pl.lit(start) for span, start in totals.starts.items()}

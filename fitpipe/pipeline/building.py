@@ -50,7 +50,7 @@ class Build:
     def store(self) -> None:
         facts = self.facts
         reserve(self._warehouse, self._plan, facts, self.name)
-        if facts.parts.missing([self.name]):
+        if not facts.parts.has(self.name):
             facts.parts.write(self.name, self.evidence(), **self.tables())
         Built(self._warehouse, self._plan, self.name, facts.counting.recent_start).save()
 

@@ -84,7 +84,7 @@ def recount(warehouse: Warehouse, selection: Selection, models: Sequence[str] = 
 
     def count(months: list[Month]) -> list[dict[Count, pl.DataFrame]]:
         loaded = facts.load(counting, months, models)
-        scored = {model for month in months for model in month.predictions}
+        scored = {model for month in months for model in facts.models_of(month)}
         return [loaded.count(*subject) for subject in subjects if set(subject) <= scored]
 
     names = set(days["order_date"].dt.to_string("%Y-%m"))

@@ -89,7 +89,7 @@ class Facts:
         name = self.models_of(month)[model]
         if model in month.predictions:
             return self.parts.scan(name, "predictions")
-        if self.parts.missing([name]):
+        if not self.parts.has(name):
             costs = self.plan.method.costs
             answers = product_history.answers_for(month.first_day, self._product_labels, costs)
             self.parts.write(name, {"answers": answers})

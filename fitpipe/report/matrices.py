@@ -3,6 +3,7 @@
 import polars as pl
 
 from fitpipe.core.settings.scoring import Costs
+from fitpipe.core.spreadsheets import without_formulas
 from fitpipe.report.figures import count, number, percent, segment_name
 from fitpipe.report.model_summary import MatrixSet, Standing
 
@@ -77,9 +78,4 @@ def as_csv(cells: pl.DataFrame, classes: pl.DataFrame, segments: pl.DataFrame) -
         ],
         how="horizontal",
     )
-    # A spreadsheet would run text that begins like a formula. A plain number is left as it is.
-    text = pl.col(pl.String)
-    is_formula = text.str.contains(r"^[=+\-@\t\r]") & ~text.str.contains(r"^[+-]?\d+(\.\d+)?$")
-    return rows.with_columns(
-        pl.when(is_formula).then("'" + text).otherwise(text).name.keep()
-    ).write_csv()
+    return rows.with_columns(without_formulas()).write_csv()

@@ -28,6 +28,9 @@ class Parts:
     def missing(self, names: Iterable[str]) -> set[str]:
         return set(names) - {file.stem for file in children(self._folder)}
 
+    def has(self, name: str) -> bool:
+        return (self._folder / f"{name}.zip").exists()
+
     def file(self, name: str, table: str) -> Location:
         return self._folder / f"{name}.{table}.parquet"
 

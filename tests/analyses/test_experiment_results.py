@@ -14,7 +14,7 @@ DAYS = [date(2026, 3, 2) + timedelta(n // 100) for n in range(2000)]
 IS_A = pl.col("by_group") == "A"
 # In every 100 lines, A has 50 with 10 size returns and B has 50 with 5. Each has 5 other returns.
 LINES = pl.DataFrame({"order_date": DAYS, "by_group": ["A", "B"] * 1000}).with_columns(
-    label=pl.when(N % 100 < pl.when(IS_A).then(20).otherwise(10))
+    label=pl.when(pl.when(IS_A).then(20).otherwise(10) > N % 100)
     .then(pl.lit("too_small"))
     .when(N % 100 < 90)
     .then(pl.lit("fit"))

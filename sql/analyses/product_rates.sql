@@ -1,0 +1,99 @@
+-- One row per product and misfit class: its weighted hits and lines, and its category's usual rate.
+-- An open line counts as the share of its returns that have had time to arrive.
+with arrived as (
+    select
+        channel as open_channel,
+        horizon - age::int as day,
+        sum(arrived_share) filter (outcome = 'too_small') as small_share,
+        sum(arrived_share) filter (outcome = 'too_large') as large_share
+    from arrival_curves
+    join horizons using (channel)
+    group by all
+),
+
+months as (
+    select
+        product_id,
+        date_trunc('month', day)::date as order_month,
+        open_channel is null as is_closed,
+        arg_max(category, (lines, category)) as category,
+        sum(lines)::bigint as all_lines,
+        sum(too_small_lines)::bigint as small,
+        sum(too_large_lines)::bigint as large,
+        sum((lines * coalesce(small_share, 1))::decimal(18, 6))::double as small_lines,
+        sum((lines * coalesce(large_share, 1))::decimal(18, 6))::double as large_lines
+    from product_days
+    left join arrived using (open_channel, day)
+    where open_channel is null or small_share > 0
+    group by all
+),
+
+-- A line's weight halves with every $half_lines later lines of its product, so that a best seller
+-- soon forgets an old cut, and with every $half_days days.
+weighted as (
+    select
+        *,
+        max(order_month) over () - order_month as age,
+        (small_lines + large_lines) / 2 / $half_lines as own,
+        sum(own) over (partition by product_id order by order_month desc, is_closed) - own as later,
+        0.5 ^ (later + age / $half_days) * (1 - 0.5 ^ own) / (own * ln(2)) as weight
+    from months
+),
+
+products as (
+    select
+        product_id,
+        coalesce(arg_max(category, (all_lines, category)), '(unknown)') as category,
+        sum(all_lines)::bigint as lines,
+        sum(if(age < 365, all_lines, 0))::bigint as year_lines,
+        max(order_month) as last_ordered_in,
+        -- Rounded, so that sums of them come out alike in any order.
+        unnest(['too_small', 'too_large']) as class,
+        unnest([sum(weight * small), sum(weight * large)])::decimal(18, 6) as hits,
+        unnest([sum(weight * small_lines), sum(weight * large_lines)])::decimal(18, 6) as trials,
+        unnest([sum(weight * small * is_closed::int), sum(weight * large * is_closed::int)])
+            ::decimal(18, 6) as closed_hits,
+        sum(weight * small_lines * is_closed::int)::decimal(18, 6) as closed_trials
+    from weighted
+    group by product_id
+),
+
+-- A product is left out of its own usual rate.
+others as (
+    select
+        * replace (
+            hits::double as hits,
+            trials::double as trials,
+            closed_hits::double as closed_hits,
+            closed_trials::double as closed_trials
+        ),
+        rate(sum(hits) over shop - hits, sum(trials) over shop - trials) as shop_rate,
+        (sum(hits) over kind - hits)::double as other_hits,
+        (sum(trials) over kind - trials)::double as other_trials,
+        least((sum(trials) over shop - trials)::double, $category_weight) as borrowed
+    from products
+    window shop as (partition by class), kind as (partition by class, category)
+),
+
+usual as (
+    select
+        *,
+        shrunk(other_hits, other_trials, shop_rate, borrowed) as usual_rate,
+        other_trials + borrowed as usual_trials
+    from others
+),
+
+areas as (
+    select product_id, class::text as class, body_area::text as body_area
+    from product_areas
+    qualify lines >= 3 and 2 * lines > sum(lines) over (partition by product_id, class)
+)
+
+select
+    * exclude (other_hits, other_trials, borrowed),
+    shrunk(hits, trials, usual_rate, $weight) as rate,
+    wilson(least(rate, 1) * (trials + $weight), trials + $weight, -z95()) as rate_low,
+    wilson(least(rate, 1) * (trials + $weight), trials + $weight, z95()) as rate_high
+from usual
+left join areas using (product_id, class)
+order by product_id, class

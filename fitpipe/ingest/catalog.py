@@ -191,7 +191,9 @@ class Catalog(BaseModel):
             rank = pl.Series("rank", ranks, pl.UInt32).gather(rows.drop_in_place("unit"))
             if group in DESCRIBES_LINES:
                 rows = rows.rename(internal_name)
-            return rows.hstack([rank]).with_columns(source=pl.lit(source, sources))
+            return rows.hstack(
+                [rank, pl.Series("source", [source], sources).new_from_index(0, len(rank))]
+            )
 
         ranked = self._ranked(group, month, model)
         ranked.sort(key=lambda one: min(one.ranks))

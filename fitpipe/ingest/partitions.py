@@ -1,7 +1,7 @@
 """Write a batch of source rows to the cache, a file for each month and model."""
 
 from datetime import UTC, date, datetime, timedelta
-from typing import cast
+from typing import Any, cast
 from uuid import uuid4
 
 import numpy as np
@@ -17,6 +17,7 @@ from fitpipe.ingest.catalog import BROWSING, DATED_BY, Checksum, Partition
 from fitpipe.store import Warehouse
 from fitpipe.store.files import write_rows
 
+_BY_MODEL = ("predictions", BROWSING)
 _LINE_IDS = ("order_id", "line_id", "sku")
 _VISIT = ("customer_id", "session_id", "product_id", "size")
 
@@ -93,14 +94,22 @@ def write_partitions(
     warehouse: Warehouse, rows: pl.DataFrame, months: pl.Series, group: str, batch: int
 ) -> list[Partition]:
     """Write the rows, in their order, to the partitions of their months and models."""
-    by_model = group in ("predictions", BROWSING)
-    # A shop's own column may be called month.
-    keyed = rows.with_columns(months.alias(" month"))
-    key = [" month", "model"] if by_model else [" month"]
-    return [
-        _write(warehouse, own.drop(" month"), group, month, batch)
-        for (month, *_), own in keyed.partition_by(key, as_dict=True).items()
-    ]
+    found = []
+    for month, own in _split(rows, months):
+        by_model = _split(own, own["model"]) if group in _BY_MODEL else [(None, own)]
+        found += [_write(warehouse, part, group, month, batch) for _, part in by_model]
+    return found
+
+
+def _split(rows: pl.DataFrame, keys: pl.Series) -> list[tuple[Any, pl.DataFrame]]:
+    """The rows by key. Exports mostly come in order, and then no row needs copying."""
+    runs = keys.rle().struct.unnest()
+    if runs["value"].n_unique() == runs.height:
+        ends = runs.with_columns(end=col("len").cum_sum()).rows()
+        return [(key, rows[end - length : end]) for length, key, end in ends]
+    # A shop's own column may have any plain name.
+    parts = rows.with_columns(keys.alias(" ")).partition_by(" ", as_dict=True, include_key=False)
+    return [(key, part) for (key,), part in parts.items()]
 
 
 def _write(
@@ -111,7 +120,7 @@ def _write(
         return max((value for value in found if value is not None), default=None)
 
     names = rows["channel"].unique().to_list() if group == "orders" else []
-    if group in ("predictions", BROWSING):
+    if group in _BY_MODEL:
         names = [rows["model"][0]]
         # The columns that only other models fill must not change this one's digest.
         rows = rows.select(column.name for column in rows if column.null_count() < rows.height)

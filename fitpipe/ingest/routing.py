@@ -46,12 +46,12 @@ class OrderMonths:
 
 
 def months_seen(orders: pl.DataFrame) -> tuple[pl.DataFrame, pl.Series]:
-    """For a batch of orders: a row for each order with its month, and each row's month."""
+    """For a batch of orders: each order with its month, and each row's month."""
     rows = orders.select(col("order_id").hash().alias("order_hash"), month_of(col("ordered_on")))
     if rows["month"].min() != rows["month"].max():
         # Whole orders, so that the versions of a line stay in order wherever they move.
         rows = rows.with_columns(pl.min("month").over("order_hash"))
-    return rows.unique("order_hash"), rows["month"]
+    return rows.filter(col("order_hash").ne_missing(col("order_hash").shift())), rows["month"]
 
 
 def read_seen(

@@ -87,13 +87,14 @@ def _other_sizes(
     """line_key, kind, on, other_size, and sign: how the returned size compares with the other."""
     dated = returns.group_by("line_key").agg(pl.min("returned_on"))
     ids = ("line_key", *_GARMENT, "order_id", "customer_id", "ordered_on")
-    garments = lines.select(*ids, "is_keepable", col("size").cast(pl.String))
-    returned = garments.join(dated, on="line_key")
-    kept = garments.filter("is_keepable").join(dated, on="line_key", how="anti")
+    size = col("size").cast(pl.String)
+    returned = lines.select(*ids, "size").join(dated, on="line_key").with_columns(size)
+    has_return = col("order_key").is_in(returned["order_key"].implode())
+    kept = lines.lazy().filter("is_kept", has_return).select(*_GARMENT, other_size=size).collect()
     exchanges = returns.drop_nulls("exchange_size").join(
         returned.select("line_key", "size"), on="line_key", maintain_order="left"
     )
-    brackets = returned.join(kept.select(*_GARMENT, other_size="size").unique(), on=_GARMENT)
+    brackets = returned.join(kept.unique(), on=_GARMENT)
     # The last return of the product may be what left one size kept.
     brackets = brackets.with_columns(on=pl.max("returned_on").over(_GARMENT))
     found = {

@@ -17,8 +17,10 @@ from fitpipe.labels.rules import RULES, first_rule, label_by, property_of
 from fitpipe.labels.sizes import size_steps
 from fitpipe.labels.windows import closing_day, matches
 
-_RULE = first_rule(RULES)
+# The rule that would decide if the line's returns were complete, and the one that does.
 _EARLY_RULE = first_rule(rule for rule in RULES if not rule.is_open)
+_OPEN_RULE = first_rule(rule for rule in RULES if rule.is_open)
+_RULE = pl.when(col("open_rule") < col("early_rule")).then("open_rule").otherwise("early_rule")
 _IS_LABELLED = col("status") == "labelled"
 _EVIDENCE_ON = pl.coalesce(
     pl.when(col("rule") == rule.name).then(rule.evidence_on)
@@ -62,13 +64,13 @@ def label_lines(
     decided = (
         lines.lazy()
         .join(evidence.lazy(), on="line_key", how="left", maintain_order="left")
-        .with_columns(rule=_RULE, early_rule=_EARLY_RULE)
+        .with_columns(open_rule=_OPEN_RULE, early_rule=_EARLY_RULE)
+        .with_columns(rule=_RULE)
         .with_columns(*map(property_of, _PROPERTIES), early_label=label_by(col("early_rule")))
         .with_columns(label=pl.when(_IS_LABELLED).then("early_label"))
         .select(
-            *dict.fromkeys([*lines.columns, "rule", "label", "early_label", *_PROPERTIES]),
-            "returned_on",
-            "reason_meaning",
+            *("line_key", "rule", "label", "early_label", *_PROPERTIES),
+            *("returned_on", "reason_meaning"),
             known_on=pl.when(_IS_LABELLED).then(pl.max_horizontal("closes_on", _EVIDENCE_ON)),
             right_size=_RIGHT_SIZE,
         )
@@ -76,12 +78,13 @@ def label_lines(
     )
     outcomes = decided.select("line_key", property_of("scores_areas"), label="early_label")
     named = mentions(parsed).join(outcomes, on="line_key")
-    steps = size_steps(decided["size"], decided["right_size"], settings)
+    steps = size_steps(lines["size"], decided["right_size"], settings)
     unmapped = parsed.returns.filter(meaning="unmapped").select("line_key", "reason").unique()
+    body_area = col("line_key").replace_strict(
+        *failed_area(named), default=None, return_dtype=pl.String
+    )
     return Labelled(
-        decided.with_columns(right_size_steps=steps).join(
-            failed_area(named), on="line_key", how="left", maintain_order="left"
-        ),
+        lines.with_columns(*decided, right_size_steps=steps, body_area=body_area),
         area_directions(named.filter("scores_areas")),
         unmapped.sort("line_key", "reason"),
     )
@@ -103,7 +106,7 @@ def _with_rule_inputs(
             "order_key"
         )
         doubts.append(col("refunded") & ~is_explained)
-    unkeepable = ("cancelled", "final_sale", "is_doubtful", ~col("shipped"))
+    not_kept = ("is_returned", "cancelled", "final_sale", "is_doubtful", ~col("shipped"))
     return (
         lines.with_columns(
             is_skipped=pl.any_horizontal(False, *(matches(lines, skip) for skip in settings.skip)),
@@ -112,5 +115,5 @@ def _with_rule_inputs(
             is_returned=col("line_key").is_in(returns["line_key"].implode()),
         )
         .with_columns(is_doubtful=pl.any_horizontal(doubts).fill_null(False))
-        .with_columns(is_keepable=pl.any_horizontal(unkeepable).ne_missing(True))
+        .with_columns(is_kept=pl.any_horizontal(not_kept).ne_missing(True))
     )

@@ -44,9 +44,11 @@ def _kept_again(memos: Memos, month: int, horizons: Horizons) -> pl.DataFrame:
 
     def compute() -> pl.DataFrame:
         returned = pl.concat(_returned_purchases(memos, one) for one in earlier)
-        pairs = _purchases(memos, month).join(returned, on=_PURCHASE)
-        pairs = pairs.filter(
-            col("order_id") != col("order_id_right"), col("ordered_on") >= col("ordered_on_right")
+        bought = _purchases(memos, month)
+        bought = bought.filter(col("purchase").is_in(returned["purchase"].implode()))
+        pairs = bought.join(returned, on="purchase", suffix="_returned").filter(
+            col("order_id") != col("order_id_returned"),
+            col("ordered_on") >= col("ordered_on_returned"),
         )
         if pairs.is_empty():
             return pl.DataFrame(schema=_KEPT)
@@ -69,19 +71,21 @@ def _returned_purchases(memos: Memos, month: int) -> pl.DataFrame:
     def compute() -> pl.DataFrame:
         own = memos.scope.read("returns", month, columns=["order_id"])
         returns = stack([own, strays_of(memos.scope, month)])
-        bought = _purchases(memos, month, returns["order_id"])
+        bought = _purchases(memos, month, returns["order_id"]).drop(_PURCHASE)
         return bought.with_columns(returned_in=pl.lit(month, pl.Int32))
 
     return memos.frame(compute, "returned purchases", month, _inputs(memos, month))
 
 
 def _purchases(memos: Memos, month: int, order_ids: pl.Series | None = None) -> pl.DataFrame:
-    """Who ordered which product when, by any version of any line. It only narrows the search."""
+    """Who ordered which product when, by any version of any line. `purchase` is a hash of who and
+    which, and only narrows the search."""
     wanted = ("order_id", "ordered_on", *_PURCHASE)
     products = [lookup for lookup in memos.lookups if lookup.kind == "products"]
     columns = [*wanted, "sku"] if products else wanted
     rows = memos.scope.read("orders", month, columns=columns, order_ids=order_ids)
-    return describe(rows, products)[0].select(wanted).drop_nulls()
+    rows = describe(rows, products)[0].select(wanted).drop_nulls()
+    return rows.with_columns(purchase=pl.struct(_PURCHASE).hash())
 
 
 def _inputs(memos: Memos, month: int) -> object:

@@ -121,7 +121,7 @@ def read_parquet(source: Location, columns: list[str] | None = None) -> pl.DataF
 def write_rows(target: Location, frame: pl.DataFrame) -> None:
     """Write a cache file. It is read whole, so it needs no statistics."""
     with writing(target, durable=False) as stream:
-        frame.write_parquet(stream, compression="lz4", statistics=False)
+        frame.write_parquet(stream, compression="lz4", statistics=False, row_group_size=2**20)
 
 
 def read_rows(source: Location, columns: list[str] | None = None) -> pl.DataFrame:

@@ -11,10 +11,10 @@ from fitpipe.core.database import query
 from fitpipe.core.facts import FEWEST_SIZED, Frames
 from fitpipe.core.tables import tables
 from fitpipe.metrics.counts import Count
-from fitpipe.metrics.dimensions import OVERALL, SEGMENT, Dimension
+from fitpipe.metrics.dimensions import OVERALL, SEGMENT
 from fitpipe.metrics.pairs import compared_pairs
 from fitpipe.metrics.statistics import LEVEL, critical_t, q_values, upper_tail
-from fitpipe.metrics.totals import Totals
+from fitpipe.metrics.totals import SEGMENT_LINES, Totals
 
 TABLE = "model_comparisons"
 PERIOD = ("grain", "period_start")
@@ -23,20 +23,13 @@ KEY = (*COMPARISON, *SEGMENT)
 # `lines_needed` finds a gap of this share of the cost, nine times in ten.
 GAP_TO_FIND, STANDARD_ERRORS = 0.1, 1.96 + 1.28
 IS_OVERALL = col("dimension") == OVERALL
-
-
-def _of_the_line(dimension: Dimension) -> bool:
-    return not dimension.of_prediction
-
-
-PAIRED_CELLS = Count("analyses/paired_cells", per="pair", by=_of_the_line)
-LABELLED = Count("analyses/labelled_segments", per="line", by=_of_the_line)
+PAIRED_CELLS = Count("analyses/paired_cells", per="pair", by=lambda each: not each.of_prediction)
 
 
 def derive(totals: Totals, class_metrics: pl.DataFrame, advice_outcomes: pl.DataFrame) -> Frames:
     """A row for each compared pair, overall and in each segment where they share a line."""
     models = [] if class_metrics.is_empty() else class_metrics["model"].unique().to_list()
-    if len(models) < 2 or (labelled := totals.by_span(LABELLED)).is_empty():
+    if len(models) < 2:
         needs = "Needs predictions from two or more models for the same lines."
         return noted(TABLE, [needs], is_unused=True)
     # A pair that shares no line still has its overall row.
@@ -44,6 +37,7 @@ def derive(totals: Totals, class_metrics: pl.DataFrame, advice_outcomes: pl.Data
     rows.append(verdicts(totals))
     table = pl.concat(map(_as_text, rows), how="diagonal_relaxed").unique(KEY, keep="last")
     table = table.filter(IS_OVERALL | (col("shared_lines") > 0))
+    labelled = totals.by_span(SEGMENT_LINES).drop_nulls("label")
     for side in "ab":
         table = _with_coverage(table, side, labelled, class_metrics, advice_outcomes)
     return {TABLE: table.with_columns(col("shared_lines").fill_null(0)).sort(KEY)}
@@ -183,6 +177,6 @@ def _with_coverage(
 ANALYSIS = Analysis(
     derive,
     gives=(TABLE,),
-    counts=(PAIRED_CELLS, LABELLED),
+    counts=(PAIRED_CELLS,),
     reads=("class_metrics", "advice_outcomes"),
 )

@@ -62,9 +62,15 @@ def arms(
 ) -> pl.DataFrame:
     """One row for each line and experiment that it is in. The lines have their exposure."""
     advisors = {model: rows for model, rows in sorted(predictions.items()) if advises(rows)}
+    if both := sorted(advisors.keys() & declared.keys()):
+        raise InputError(
+            f"[experiments.{both[0]}] has the name of a live model, whose own holdout is an "
+            "experiment of that name.\nRename the experiment."
+        )
     days = lines.select("line_key", "month", "order_date", "is_advised", "is_held_out")
     found = [*_holdouts(days, advisors), *_rivals(days, advisors), *_declared(lines, declared)]
-    return pl.concat([ARMS.to_frame(), *(rows.select(ARMS.names()).cast(ARMS) for rows in found)])
+    rows = pl.concat([ARMS.to_frame(), *(own.select(ARMS.names()).cast(ARMS) for own in found)])
+    return rows.cast({name: pl.Enum(rows[name].unique()) for name in ("experiment", "arm")})
 
 
 def _holdouts(lines: pl.DataFrame, advisors: Mapping[str, pl.DataFrame]) -> Iterator[pl.DataFrame]:

@@ -1,4 +1,4 @@
--- One row per segment, whatever its lines' status: which values the data has, and how often.
-select month, {{ segment_columns }}, count(*) as lines
+-- One row per segment and label, whatever its lines' status and whichever models scored them.
+select month, is_recent, {{ segment_columns }}, label, count(*) as lines
 from labelled_lines
-group by month, grouping sets ({{ dimensions }})
+group by month, is_recent, label, grouping sets ({{ dimensions }})

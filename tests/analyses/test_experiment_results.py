@@ -99,6 +99,11 @@ def test_a_column_with_too_many_values_is_refused():
         results(LINES.with_columns(by_group=N), **DECLARED)
 
 
+def test_an_experiment_cannot_take_a_live_models_name():
+    with pytest.raises(InputError, match="Rename"):
+        results(flags={"test": {"holdout": IS_A}}, **DECLARED)
+
+
 def test_placebo_is_seldom_an_effect_and_a_real_one_is_covered():
     shop = {"size": 5000, "lines_each": 25, "holdout": 0.5}
     assert sum(trials.is_effect(trials.trial(rng, **shop)) for rng in streams(10)) <= 1

@@ -1,5 +1,6 @@
 """Which products run small or large, against the others of their category."""
 
+import numpy as np
 import polars as pl
 from polars import col
 
@@ -8,17 +9,19 @@ from fitpipe.core.database import query
 from fitpipe.core.facts import Frames
 from fitpipe.metrics.counts import Count
 from fitpipe.metrics.product_history import WEIGHT
-from fitpipe.metrics.statistics import LEVEL, q_values
+from fitpipe.metrics.statistics import q_values
 from fitpipe.metrics.totals import Totals
 
 TABLE = "product_fit"
 DAYS = Count("analyses/product_days", per="line", measures=("^.*lines$",))
 AREAS = Count("analyses/product_areas", per="line")
 WEIGHTS = {"half_lines": 200, "half_days": 730, "weight": WEIGHT, "category_weight": 100}
-# A rate must be this far above the usual one to be worth a note on the product's page.
-MARGIN = 0.02
+FALSE_DISCOVERIES = 0.1
+# To be worth a note, a rate must exceed the opposite one by this share of the shop's misfit rate.
+WIDE_GAP = 0.7
 # A product is true to size if neither rate can be this far above the usual one.
 TOLERANCE = 0.05
+FLAGS = {"too_small": "runs_small", "too_large": "runs_large"}
 
 _NO_CURVES = {
     "channel": pl.String,
@@ -45,71 +48,61 @@ def derive(totals: Totals, arrival_curves: pl.DataFrame) -> Frames:
         horizons=return_delays.horizons(totals),
     )
     if rates.is_empty():
-        return noted(TABLE, ["Needs lines whose return window has closed."])
+        return noted(TABLE, ["Needs lines of two products whose return windows have closed."])
+    is_wide = col("rate") - col("opposite_rate") >= WIDE_GAP * col("shop_misfit_rate")
+    is_high = is_wide & (col("rate") > col("usual_rate"))
     rates = rates.with_columns(
-        is_high=_is_high(rates, "hits", "trials"),
-        is_high_when_closed=_is_high(rates, "closed_hits", "closed_trials"),
-        is_usual=col("rate_high") < pl.min_horizontal("usual_rate", "shop_rate") + TOLERANCE,
-        excess=(col("rate") - col("usual_rate")) * col("year_lines"),
+        is_flagged=is_high & _leans(rates, ""), is_settled=_leans(rates, "closed_")
     )
     return {TABLE: _by_product(rates)}
 
 
-def _is_high(rates: pl.DataFrame, hits: str, trials: str) -> pl.Series:
-    """Whether a rate is above the usual by the margin, with false discoveries controlled."""
-    from scipy.special import betainc
+def _leans(rates: pl.DataFrame, lines: str) -> pl.Series:
+    """Whether a class's returns outnumber the opposite's by more than is usual, with false
+    discoveries controlled. The difference of two counts has Skellam's distribution."""
+    from scipy.special import chndtr
 
     # The usual rate is an estimate too, so a product's lines count for a little less.
-    worth = col("usual_trials") / (col("usual_trials") + col(trials))
-    seen, others, limit = rates.select(
-        seen=pl.min_horizontal(hits, trials) * worth,
-        others=(col(trials) - col(hits)).clip(0) * worth,
-        limit=(col("usual_rate") + MARGIN).clip(0, 1),
+    worth = col("usual_trials") / (col("usual_trials") + col(f"{lines}trials"))
+    lead, expected, opposite = (
+        rates.select(
+            lead=(col(f"{lines}hits") - col(f"opposite_{lines}hits")) * worth,
+            expected=col("usual_rate") * col(f"{lines}trials") * worth,
+            opposite=col("opposite_usual_rate") * col(f"{lines}trials") * worth,
+        )
+        .to_numpy()
+        .T
     )
-    p_values = betainc(seen.to_numpy() + 0.5, others.to_numpy() + 0.5, limit.to_numpy())
-    return pl.Series(q_values(pl.Series(p_values).fill_nan(1).to_numpy()) < LEVEL)
+    # At least half a return is expected, or the first in a shop that has had none would be proof.
+    p_values = chndtr(2 * np.maximum(expected, 0.5), 2 * lead.clip(1e-9), 2 * opposite)
+    return pl.Series(q_values(np.where(lead > 0, p_values, 1)) < FALSE_DISCOVERIES)
 
 
 def _by_product(rates: pl.DataFrame) -> pl.DataFrame:
-    """One row for each product, worst first. One that fails both ways has no direction."""
-    small, large = (rates.filter(col("class") == name) for name in ("too_small", "too_large"))
-    both = small.join(large, on="product_id", suffix="_large")
+    def flagged(value: pl.Expr) -> pl.Expr:
+        return value.filter("is_flagged").first()
 
-    def runs(own: str, other: str) -> pl.Expr:
-        is_lopsided = col(f"rate{own}") > 2 * col(f"rate{other}")
-        return (
-            col(f"is_high{own}")
-            & (~col(f"is_high{other}") | is_lopsided)
-            & (col(f"rate{own}") > col(f"rate{other}"))
-        )
-
-    def by_flag(small: pl.Expr | str, large: pl.Expr | str, otherwise: object = None) -> pl.Expr:
-        when_small = pl.when(runs("", "_large")).then(small)
-        return when_small.when(runs("_large", "")).then(large).otherwise(otherwise)  # type: ignore[arg-type]
-
-    is_settled = col("closed_trials") > col("trials") / 2
-    is_true = col("is_usual") & col("is_usual_large") & is_settled
-    figures = {
-        name.format(way): col(f"{column}{suffix}")
-        for way, suffix in (("too_small", ""), ("too_large", "_large"))
-        for name, column in (
-            *((f"{{}}_rate{end}", f"rate{end}") for end in ("", "_low", "_high")),
-            ("usual_{}_rate", "usual_rate"),
-        )
-    }
-    return both.with_columns(
-        **figures,
-        flag=by_flag(
-            pl.lit("runs_small"),
-            pl.lit("runs_large"),
-            pl.when(is_true).then(pl.lit("true_to_size")),
+    excess = (col("rate") - col("usual_rate")) * col("year_lines")
+    is_usual = col("rate_high") < pl.min_horizontal("usual_rate", "shop_rate") + TOLERANCE
+    is_true = (is_usual & (col("closed_trials") > col("trials") / 2)).all()
+    return rates.group_by(
+        "product_id", "category", "lines", "last_ordered_in", maintain_order=True
+    ).agg(
+        *(
+            col(column)
+            .filter(col("class") == way)
+            .first()
+            .alias(column.replace("rate", f"{way}_rate"))
+            for way in FLAGS
+            for column in ("rate", "rate_low", "rate_high", "usual_rate")
         ),
-        is_provisional=~by_flag("is_high_when_closed", "is_high_when_closed_large", True),
-        body_area=by_flag("body_area", "body_area_large"),
-        excess_returns=by_flag(
-            "excess", "excess_large", (col("excess") + col("excess_large")).clip(0)
+        flag=flagged(col("class").replace(FLAGS)).fill_null(
+            pl.when(is_true).then(pl.lit("true_to_size"))
         ),
-    ).sort(-col("excess_returns"), "product_id", nulls_last=True)
+        is_provisional=flagged(~col("is_settled")).fill_null(False),
+        body_area=flagged(col("body_area")),
+        excess_returns=flagged(excess).fill_null(excess.sum().clip(0)),
+    )
 
 
 ANALYSIS = Analysis(derive, gives=(TABLE,), counts=(DAYS, AREAS), reads=("arrival_curves",))

@@ -1,4 +1,5 @@
--- One row per product and misfit class: its weighted hits and lines, and its category's usual rate.
+-- One row per product and misfit class: its weighted hits and lines, its category's usual rate,
+-- and the same for the opposite class.
 -- An open line counts as the share of its returns that have had time to arrive.
 with arrived as (
     select
@@ -87,13 +88,27 @@ areas as (
     select product_id, class::text as class, body_area::text as body_area
     from product_areas
     qualify lines >= 3 and 2 * lines > sum(lines) over (partition by product_id, class)
+),
+
+rates as (
+    select
+        * exclude (other_hits, other_trials, borrowed),
+        least(1, shrunk(hits, trials, usual_rate, $weight)) as rate,
+        wilson(rate * (trials + $weight), trials + $weight, -z95()) as rate_low,
+        wilson(rate * (trials + $weight), trials + $weight, z95()) as rate_high
+    from usual
+    where usual_rate is not null
 )
 
 select
-    * exclude (other_hits, other_trials, borrowed),
-    shrunk(hits, trials, usual_rate, $weight) as rate,
-    wilson(least(rate, 1) * (trials + $weight), trials + $weight, -z95()) as rate_low,
-    wilson(least(rate, 1) * (trials + $weight), trials + $weight, z95()) as rate_high
-from usual
+    own.*,
+    areas.body_area,
+    opposite.hits as opposite_hits,
+    opposite.closed_hits as opposite_closed_hits,
+    opposite.rate as opposite_rate,
+    opposite.usual_rate as opposite_usual_rate,
+    own.shop_rate + opposite.shop_rate as shop_misfit_rate
+from rates as own
 left join areas using (product_id, class)
-order by product_id, class
+join rates as opposite on opposite.product_id = own.product_id and opposite.class <> own.class
+order by own.product_id, own.class

@@ -8,7 +8,7 @@ from polars import col
 from fitpipe.core.classes import UNKNOWN
 from fitpipe.core.errors import InputError
 from fitpipe.labels import RULES
-from fitpipe.report.figures import Row, count, percent, spoken
+from fitpipe.report.figures import Row, count, percent
 from fitpipe.store import Release
 
 MISFITTING = ("runs_small", "runs_large")
@@ -71,7 +71,11 @@ def one_product(release: Release, product_id: str) -> Product:
 def flag_words(row: Row) -> str:
     """Such as `runs small at the waist (provisional)`."""
     where = f" at the {row['body_area']}" if row["body_area"] else ""
-    return spoken(row["flag"] or "not known") + where + " (provisional)" * row["is_provisional"]
+    return (
+        (row["flag"] or "not known").replace("_", " ")
+        + where
+        + " (provisional)" * row["is_provisional"]
+    )
 
 
 def table_row(row: Row) -> list[str]:

@@ -1,8 +1,9 @@
 import numpy as np
 import polars as pl
 import pytest
-from fitpipe.metrics.statistics import critical_values, q_values, upper_tail
 from scipy import stats
+
+from fitpipe.metrics.statistics import critical_values, q_values, upper_tail
 
 
 def test_tails_match_scipy():

@@ -43,9 +43,11 @@ def trial(seed: int, weekly_lines: int = 10_000, **changes: float) -> pl.DataFra
 
 def summary(runs: int, weekly_lines: int = 10_000, **changes: float) -> dict[str, float]:
     rows = stack(trial(seed, weekly_lines, **changes) for seed in range(runs))
+    if rows.is_empty():
+        return {"withheld": 1.0}
     error, naive = ((pl.col(name) - pl.col("final")).abs() for name in COSTS)
     return rows.select(
-        runs=pl.len(),
+        withheld=1 - pl.len() / runs,
         final_cost=pl.mean("final"),
         naive_error=naive.mean(),
         error=error.mean(),
@@ -58,10 +60,10 @@ def summary(runs: int, weekly_lines: int = 10_000, **changes: float) -> dict[str
 
 def main() -> None:
     cases = {
-        "10,000 lines a week": summary(150),
-        "2,000 lines a week": summary(150, 2_000),
-        "misfits come back 1 day later": summary(30, misfit_delay=12),
-        "misfits come back 4 days later": summary(30, misfit_delay=15),
+        "10,000 lines a week": summary(40),
+        "2,000 lines a week": summary(40, 2_000),
+        "misfits come back 1 day later": summary(20, misfit_delay=12),
+        "misfits come back 4 days later": summary(20, misfit_delay=15),
     }
     show([{"shop": name, **figures} for name, figures in cases.items()])
 

@@ -85,7 +85,7 @@ def names(codes):
 
 
 def analysed(analysis, lines, models, segments=(), ids="product_id", **options):
-    """What the analysis gives. `models` holds answers, or whole frames, with a row for each line."""
+    """What the analysis gives. `models` holds answers, or frames with a row for each line."""
     columns = {column for pair in segments for column in pair} - {"body_area"}
     facts = lines.with_columns(
         class_name(pl.col("label")),

@@ -47,7 +47,7 @@ def derive(totals: Totals) -> Frames:
     if cells.filter(col("category").is_null())["lines"].sum() > cells["lines"].sum() / 2:
         notes.append(
             "Needs category on order lines or products, to tell a seasonal mix from a change. "
-            "Without it, a move under 10 points of recall or 30% of the cost raises no alert."
+            "Without it, a move under 10 points of recall or a quarter of the cost raises no alert."
         )
     return {TABLE: pl.DataFrame(rows), **noted(TABLE, notes)}
 

@@ -31,13 +31,23 @@ def derive(totals: Totals, arrival_curves: pl.DataFrame) -> Frames:
         horizons=return_delays.horizons(totals),
         arrival_curves=arrival_curves,
     ).filter(col("returns_seen") >= FEWEST_SEEN, col("seen_share") >= LEAST_SEEN_SHARE)
-    too_early = set(cells["model"].unique()) - set(table.filter(grain="open", version=ALL)["model"])
+    whole = table.filter(grain="open", version=ALL)
+    too_early = set(cells["model"].unique()) - set(whole["model"])
     notes = [
         f"{model}: too early. Needs {FEWEST_SEEN} returns on its open lines, and "
         f"{LEAST_SEEN_SHARE:.0%} of those to come."
         for model in sorted(too_early)
     ]
-    return {TABLE: table, **noted(TABLE, notes)}
+    notes += [
+        f"{model}: some estimates are withheld, as size returns on its open lines are coming sooner "
+        "or later than they used to. It needs those lines to close."
+        for model in table.filter("delays_moved")["model"].unique().sort()
+    ]
+    # If that shows in all of a model's lines, a part may only be too small to show it.
+    moved = col("delays_moved") | col("model").is_in(
+        whole.filter("delays_moved")["model"].implode()
+    )
+    return {TABLE: table.filter(~moved), **noted(TABLE, notes)}
 
 
 ANALYSIS = Analysis(derive, gives=(TABLE,), counts=(OPEN_CELLS,), reads=("arrival_curves",))

@@ -25,7 +25,7 @@ def horizons(totals: Totals) -> pl.DataFrame:
 
 
 def derive(totals: Totals) -> Frames:
-    """`arrival_curves`: channel, outcome, age, arrived_share, and the outcome's curve_returns."""
+    """`arrival_curves`: channel, outcome, age, arrived_share, day_share and curve_returns."""
     if closed_returns(totals) < FEWEST_CLOSED:
         return {}
     frames = {"return_delays": totals.sums(DELAYS), "channels": horizons(totals)}

@@ -127,7 +127,8 @@ def _notes(sizes: pl.DataFrame, too_fine: Sequence[str]) -> list[str]:
     if sizes.select(pl.sum("hidden") > pl.sum("lines") / 2).item():
         notes.append(
             "Needs product_id on order lines or products, or SKUs that end in their size. Without "
-            "it a segment may be a few odd products, so only a large shortfall in a large one is flagged."
+            "it a segment may be a few odd products, so only a large shortfall in a large segment "
+            "is flagged."
         )
     counts = sizes.group_by("model").agg((col("thinnest") < THIN).sum(), pl.len()).sort("model")
     return notes + [

@@ -57,9 +57,10 @@ def measure(
     }
     priced = pl.DataFrame(by_role, schema=schema, orient="row")
     places = {name: roles.index(role) if roles else None for role, name in enumerate(CLASSES)}
+    parameters = {**places, "cost_matrix": costs}
     cells, per_segment = parallel.each(
         lambda call: query(call[0], call[1], **frames, class_metrics=per_class, costs=priced),
-        [("metrics/confusion_cells", None), ("metrics/segment_metrics", places)],
+        [("metrics/confusion_cells", None), ("metrics/segment_metrics", parameters)],
     )
     keys = matrices.drop("misfit_only", "unexplained_lines")
     names = pl.Series(classes, dtype=pl.String)

@@ -63,7 +63,7 @@ def _worst_first(
     support, cost = grids.sum(axis=2), (grids * matrices.costs).sum(axis=2)
     usual = np.divide(cost[0], support[0], out=np.zeros(matrices.size), where=support[0] > 0)
     excess = (cost - support * usual).sum(axis=1).round(6)
-    keys = dict.fromkeys(tuple(row[name] for name in _KEY) for row in standing.weak)
+    keys = dict.fromkeys(tuple(row[name] for name in _KEY) for row in standing.weak_spots)
     ranks = {key: at for at, key in enumerate(keys)}
     rank = np.array([ranks.get(key, np.inf) for key in matrices.segments.select(_KEY).rows()])
     lines = support.sum(axis=1)

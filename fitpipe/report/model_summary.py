@@ -173,6 +173,11 @@ class Standing:
     verdict: "Verdict | None" = None
 
     @property
+    def weak_spots(self) -> list[Row]:
+        """The weak segments that are down to the model. Older releases name no cause."""
+        return [row for row in self.weak if row.get("cause") in ("model", None)]
+
+    @property
     def headline(self) -> MatrixSet | None:
         """The overall matrix that the verdict rests on: the holdout's, where advice was shown."""
         return self.verdict.matrices if self.verdict else self.matrices

@@ -175,8 +175,13 @@ def weakest(standing: Standing) -> str:
         return ""
     found = "No segment is clearly worse than the rest."
     if standing.weak:
+        found = (
+            "No segment is clearly its weak spot: recall is lower only where the return rate "
+            "differs, a value is missing or segments are thin."
+        )
+    if standing.weak_spots:
         worst: dict[str, Row] = {}
-        for row in standing.weak:
+        for row in standing.weak_spots:
             worst.setdefault(segment_name(row), row)
         named = ", then ".join(map(_weakness, list(worst.values())[:WEAKEST_NAMED]))
         more = f", of {len(worst):,} weak segments" if len(worst) > WEAKEST_NAMED else ""

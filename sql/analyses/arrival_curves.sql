@@ -1,5 +1,5 @@
 -- One row per channel, outcome and age in days up to $longest: the share of such returns that have
--- arrived by then. A longer delay counts as $longest.
+-- arrived by then, and on that day. A longer delay counts as $longest.
 -- A channel's delays are those of its three newest closed months, or more to reach 2,000 returns.
 with newest_months as (
     select channel, order_month
@@ -28,8 +28,8 @@ arrivals as (
         channel,
         outcome,
         age,
-        sum(coalesce(lines, 0) + coalesce(borrowed_lines, 0))
-            over (partition by channel, outcome order by age) as arrived,
+        coalesce(lines, 0) + coalesce(borrowed_lines, 0) as arriving,
+        sum(arriving) over (partition by channel, outcome order by age) as arrived,
         coalesce(sum(lines) over (partition by outcome), 0)::bigint as curve_returns
     from channels
     cross join (values ('too_small'), ('too_large'), ('excluded')) as outcomes (outcome)
@@ -43,6 +43,7 @@ select
     outcome,
     age,
     arrived / max(arrived) over (partition by channel, outcome) as arrived_share,
+    arriving / max(arrived) over (partition by channel, outcome) as day_share,
     curve_returns
 from arrivals
 order by channel, outcome, age

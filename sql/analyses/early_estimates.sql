@@ -10,6 +10,7 @@ with aged as (
         least(horizon - order_date, $longest) as age,
         -- Only up to the horizon are the returns all known.
         if(returned_on <= horizon, outcome, 'fit') as outcome,
+        if(returned_on <= horizon, least(greatest(returned_on - order_date, 0), age), null) as delay,
         sum(lines)::bigint as lines
     from open_cells
     join horizons using (channel)
@@ -35,22 +36,44 @@ grouped as (
     from aged
 ),
 
+keyed as materialized (
+    select {model: model, version: version, grain: grain, period_start: period_start} as matrix, *
+    from grouped
+),
+
+-- A size return's place among those that were due by its line's age: 0 if the soonest, and 1 if the
+-- slowest. While delays are as they were, places are uniform.
+paces as (
+    select
+        matrix,
+        sum(lines) as timed,
+        sum(lines * (came.arrived_share - came.day_share / 2) / due.arrived_share) / timed - 0.5
+            as slowness,
+        slowness * sqrt(12 * timed) as slowness_z
+    from keyed
+    join arrival_curves as due using (channel, outcome, age)
+    join arrival_curves as came
+        on came.channel = keyed.channel and came.outcome = keyed.outcome and came.age = delay
+    where keyed.outcome <> 'excluded' and due.arrived_share > 0
+    group by matrix
+),
+
 -- For each prediction and outcome: on time, and if returns came a day later than they used to.
 returns as (
     select
-        {model: model, version: version, grain: grain, period_start: period_start} as matrix,
+        matrix,
         days_late,
         predicted,
         curves.outcome,
         curve_returns,
         sum(lines)::bigint as called,
-        sum(if(grouped.outcome = curves.outcome, lines, 0))::bigint as seen,
+        sum(if(keyed.outcome = curves.outcome, lines, 0))::bigint as seen,
         sum(lines * arrived_share) / called as arrived,
         coalesce(rate(seen, arrived), seen) as eventual
-    from grouped
+    from keyed
     cross join (values (0), (1)) as lateness (days_late)
     join arrival_curves as curves
-        on curves.channel = grouped.channel and curves.age = greatest(grouped.age - days_late, 0)
+        on curves.channel = keyed.channel and curves.age = greatest(keyed.age - days_late, 0)
     group by matrix, days_late, predicted, curves.outcome, curve_returns
 ),
 
@@ -146,6 +169,9 @@ select
     naive_cost_per_line,
     rate(too_small_hits, too_small) as recall_too_small,
     rate(fit_hits, fit) as recall_fit,
-    rate(too_large_hits, too_large) as recall_too_large
+    rate(too_large_hits, too_large) as recall_too_large,
+    -- Beyond chance, and by enough to matter: that takes more, the more returns are in.
+    coalesce(abs(slowness_z) > 3 and abs(slowness) * (1 - seen_share) > 0.02, false) as delays_moved
 from reaches
+left join paces using (matrix)
 order by matrix

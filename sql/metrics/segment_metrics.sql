@@ -12,7 +12,10 @@ with by_class as (
         sum(support * support) as actual_squares,
         sum(predicted_lines * predicted_lines) as predicted_squares,
         count(recall) > 1 and max(predicted_lines) < sum(predicted_lines) as both_vary,
-        sum(support) filter (class_order <> $fit) as misfits,
+        sum(support) filter (class_order = $too_small) as small,
+        sum(support) filter (class_order = $fit) as fits,
+        sum(support) filter (class_order = $too_large) as large,
+        small + large as misfits,
         min(support) filter (class_order is distinct from $fit) as thinnest
     from class_metrics
     group by matrix
@@ -54,24 +57,6 @@ scaled as (
     join by_class using (matrix)
 ),
 
-constant_answers as (
-    select
-        matrix,
-        predicted_order,
-        sum(support * cost) as cost,
-        sum(support * cost * if(class_order = $fit, 1, misfit_scale)) as adjusted_cost
-    from class_metrics
-    join costs on class_order = actual_order
-    join scaled using (matrix)
-    group by all
-),
-
-best_constant as (
-    select matrix, min(cost) as baseline_cost, min(adjusted_cost) as adjusted_baseline_cost
-    from constant_answers
-    group by matrix
-),
-
 figures as (
     select
         matrix,
@@ -91,9 +76,13 @@ figures as (
         (fit_cost + misfit_cost) / whole as cost_per_line,
         (fit_cost + misfit_cost * misfit_scale) / (whole + unexplained_lines)
             as adjusted_cost_per_line,
-        baseline_cost / whole as baseline_cost_per_line,
-        if(misfit_scale is null, null, adjusted_baseline_cost) / (whole + unexplained_lines)
-            as adjusted_baseline_cost_per_line,
+        if(misfit_only, null, baseline_cost($cost_matrix, small, fits, large))
+            as baseline_cost_per_line,
+        if(
+            whole is null,
+            null,
+            baseline_cost($cost_matrix, small * misfit_scale, fits, large * misfit_scale)
+        ) as adjusted_baseline_cost_per_line,
         miss_gap,
         miss_gap_low,
         miss_gap_high,
@@ -106,7 +95,6 @@ figures as (
     from scaled
     left join gaps using (matrix)
     left join errors using (matrix)
-    left join best_constant using (matrix)
 )
 
 select * exclude (whole) from figures order by matrix

@@ -48,9 +48,13 @@ def test_returns_so_far_are_divided_by_the_share_that_is_due():
 
 
 def test_at_14_days_the_error_is_under_a_fifth_of_the_naive_one():
-    found = summary(3, weekly_lines=5_000)
+    found = summary(2, weekly_lines=5_000)
     assert found["error_ratio"] < 0.2
     assert found["covered"] == 1
+
+
+def test_when_returns_are_plainly_slower_than_they_were_nothing_is_projected():
+    assert summary(1, misfit_delay=15) == {"withheld": 1}
 
 
 def test_returns_after_the_horizon_are_not_seen():

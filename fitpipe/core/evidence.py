@@ -1,9 +1,12 @@
 """What a run hands to the quality gate: counts over all rows, never a sample."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import date
 
 import polars as pl
+
+from fitpipe.core.holds import Hold
 
 
 @dataclass(frozen=True)
@@ -25,7 +28,8 @@ class Evidence:
     # customer or session, and for products and customers.
     row_days: pl.DataFrame
     # The same, from the last published run; None if there was none. That run's as-of date may be
-    # later than this one's, in which case rows that it used are after_as_of here.
+    # later than this one's, in which case rows that it used are after_as_of here. Its outcome
+    # `vanished` is for returns that some run before it saw and that it did not.
     previous_row_days: pl.DataFrame | None
     # model, rows: the line-keyed predictions that match no line.
     unmatched_models: pl.DataFrame
@@ -35,3 +39,10 @@ class Evidence:
     # unmapped_reasons and rejected_rows. A metric table has only its `all` and `recent` rows,
     # unless a user's suite names it.
     tables: dict[str, pl.DataFrame]
+    # source, order_date, returned_on, returned_lines: those dated before their orders.
+    early_returns: pl.DataFrame
+    # kind (products or customers), order_date, lines, unmatched_lines: those that found no row.
+    lookup_days: pl.DataFrame
+    holds: Sequence[Hold]
+    # For a source whose rows fail to join: a few ids from each side, and the likely cause.
+    describe_join: Callable[[str], str]

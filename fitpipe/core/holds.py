@@ -1,5 +1,6 @@
 """Order lines that get no label, because their returns may be missing."""
 
+from collections.abc import Iterable
 from datetime import date
 from typing import Literal
 
@@ -19,13 +20,23 @@ class Hold(BaseModel, frozen=True):
     sources: tuple[str, ...] = ()
     first_day: date | None = None
     last_day: date | None = None
+    lines: int = 0  # how many it holds
     returned: int = 0
     expected: int = 0
 
     def covers(self, order_date: str) -> pl.Expr:
-        """Whether a row with `channel`, `category` and this date column is held."""
+        """Whether a row is held. A month's orders may have no category column."""
         named = {"channel": self.channel, "category": self.category}
         return pl.all_horizontal(
             pl.col(order_date).is_between(self.first_order, self.last_order),
-            *(pl.col(column).eq_missing(value) for column, value in named.items() if value),
+            *(
+                pl.coalesce(pl.col(f"^{name}$"), pl.lit("")).cast(pl.String) == value
+                for name, value in named.items()
+                if value
+            ),
         )
+
+
+def is_held(holds: Iterable[Hold], rule: str, order_date: str) -> pl.Expr:
+    """Whether any hold under this rule covers a row."""
+    return pl.any_horizontal(False, *(h.covers(order_date) for h in holds if h.rule == rule))

@@ -1,6 +1,6 @@
 """Apply the rules to order lines."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -8,6 +8,7 @@ import polars as pl
 from polars import col, lit
 
 from fitpipe.core.classes import FIT, TOO_LARGE, TOO_SMALL
+from fitpipe.core.holds import Hold, is_held
 from fitpipe.core.rows import complete
 from fitpipe.core.settings.labels import Labels
 from fitpipe.labels.evidence import REORDERS, gather_evidence
@@ -52,13 +53,17 @@ def label_lines(
     settings: Labels,
     horizons: Mapping[str, date | None],
     reorders: pl.DataFrame | None = None,
+    holds: Sequence[Hold] = (),
 ) -> Labelled:
     """Label whole orders. Lines have `line_key` and `order_key`, and returns have `line_key`.
 
     A line's `is_doubtful` says that a return which could not be placed may be its own.
     """
     parsed = parse_returns(returns, settings)
-    lines = _with_rule_inputs(lines, parsed.returns, settings, horizons)
+    lines = _with_rule_inputs(lines, parsed.returns, settings, horizons).with_columns(
+        is_never_returned=is_held(holds, "never_returned", "ordered_on"),
+        is_in_feed_gap=is_held(holds, "feed_gap", "ordered_on"),
+    )
     reorders = pl.DataFrame(schema=REORDERS) if reorders is None else reorders
     evidence = gather_evidence(parsed, lines, reorders, settings)
     decided = (

@@ -73,11 +73,23 @@ RULES = (
         when=col("final_sale"),
         status=EXCLUDED,
     ),
+    Rule(
+        "never_returned",
+        "Its category or channel has next to no returns, far beyond chance.",
+        when=col("is_never_returned"),
+        status=EXCLUDED,
+    ),
     Rule("not_shipped", "It has not been shipped yet.", when=~col("shipped"), status=PENDING),
+    Rule(
+        "feed_gap",
+        "Its returns were due while a feed was silent or plainly short.",
+        when=col("is_in_feed_gap"),
+        status=PENDING,
+    ),
     # Returns are known sooner than keeps, so labelling early would overstate misfit.
     Rule(
         "window_open",
-        "Its return window closes after the newest return on its channel.",
+        "Its return window closes after the date through which its channel's returns are complete.",
         when=col("horizon").is_null() | (col("closes_on") > col("horizon")),
         status=PENDING,
         is_open=True,

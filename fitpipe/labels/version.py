@@ -19,6 +19,6 @@ def rules_version(settings: Labels) -> str:
         [(rule.name, rule.status, rule.is_unexplained) for rule in RULES],
         SPELLINGS,
         {path.stem: data(path.stem) for path in FOLDER.glob("*.toml")},
-        settings.model_dump(mode="json", exclude={"returns_complete_through"}),
+        settings.model_dump(mode="json", exclude={"returns_complete_through", "few_returns"}),
     ]
     return hashlib.sha256(json.dumps(parts, sort_keys=True).encode()).hexdigest()[:12]

@@ -12,11 +12,10 @@ import numpy as np
 import polars as pl
 from polars import col
 
-from fitpipe.core.holds import Hold
+from fitpipe.core.holds import Hold, is_held
 from fitpipe.core.settings.labels import Labels
+from fitpipe.matching.scope import Horizons
 from fitpipe.matching.shortfalls import EVIDENCE, Array, Feed, Shortfall, oddest_stretch
-
-Horizons = dict[str, date | None]
 
 # With fewer returns than this, seen or due, chance explains anything.
 _ENOUGH_RETURNS = 30
@@ -37,16 +36,22 @@ def judge(
         .agg(pl.sum("lines", "returned_lines"))
     )
     holds = [*_never_returned(weeks, settings)]
-    is_held = pl.any_horizontal(False, *(hold.covers("week") for hold in holds))
-    holds += _category_gaps(weeks.remove(is_held), settings)
+    returnable = order_days.remove(is_held(holds, "never_returned", "order_date"))
+    holds += _category_gaps(weeks.remove(is_held(holds, "never_returned", "week")), settings)
     horizons = dict(newest)
     for channel, end in newest.items():
         if end and not any(hold.channel == channel and not hold.category for hold in holds):
-            counts = (days.filter(channel=channel) for days in (order_days, return_days))
+            counts = (days.filter(channel=channel) for days in (returnable, return_days))
             for hold, complete_through in _feed_gaps(channel, *counts, end, settings):
                 holds.append(hold)
                 horizons[channel] = min(horizons[channel] or end, complete_through or end)
-    return horizons, holds
+    counted = (
+        hold.model_copy(
+            update={"lines": order_days.filter(hold.covers("order_date"))["lines"].sum()}
+        )
+        for hold in holds
+    )
+    return horizons, [hold for hold in counted if hold.lines]
 
 
 def _beside_others(weeks: pl.DataFrame, *group: str) -> pl.DataFrame:
@@ -125,10 +130,10 @@ def _feed_gaps(
     """Each source's gaps, and then those that only the sources' sum shows. With each, the date
     through which the channel is complete, if the gap is still open."""
     orders = orders.filter(col("order_date").is_between(end - _LONGEST_HISTORY, end))
-    returns = returns.filter(col("order_date").is_between(end - _LONGEST_HISTORY, "returned_on"))
-    if returns["returned_lines"].sum() < _ENOUGH_RETURNS:
+    start: date = orders.select(pl.min("order_date")).item() or end
+    returns = returns.filter(col("order_date").is_between(start, "returned_on"))
+    if orders.is_empty() or returns["returned_lines"].sum() < _ENOUGH_RETURNS:
         return
-    start: date = orders.select(pl.min("order_date")).item()
 
     def numbered(days: pl.Series) -> Array:
         return (days - start).dt.total_days().to_numpy()

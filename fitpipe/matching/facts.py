@@ -24,11 +24,7 @@ _ROW_DAYS = {"source": pl.String, "day": pl.Date, "outcome": pl.String, "rows": 
 
 
 def label_month(scope: Scope, month: int, lines: Lines, horizons: Horizons) -> Fact:
-    """The month's labelled lines.
-
-    Accounts: row_days, ambiguous, consulted, unmapped, and early_returns (source, rows): the
-    returns that are dated before their orders.
-    """
+    """The month's labelled lines. Accounts: row_days, ambiguous, consulted and unmapped."""
     returns = load_returns(scope, month, lines)
     reorders = reorders_of(Memos(scope), month, horizons)
     labelled = apply_rules(scope, lines.visible, returns, horizons, reorders)
@@ -54,7 +50,6 @@ def label_month(scope: Scope, month: int, lines: Lines, horizons: Horizons) -> F
     )
     reason = pl.when(is_too_long(col("reason"))).then(lit(RARE)).otherwise("reason").alias("reason")
     unmapped = labelled.unmapped.join(rows.select("line_key", "order_key"), on="line_key")
-    early = returns.rows.filter(col("returned_on") < col("ordered_on"))
     return Fact(
         with_range_gaps(conform(pool_typed_text(scope, rows), LABELLED_LINES), scope.method.labels),
         {
@@ -63,9 +58,6 @@ def label_month(scope: Scope, month: int, lines: Lines, horizons: Horizons) -> F
             "consulted": lines.consulted,
             "unmapped": unmapped.group_by(reason).agg(
                 lines=pl.len(), orders=pl.n_unique("order_key")
-            ),
-            "early_returns": early.group_by(col("source").cast(pl.String)).agg(
-                rows=pl.n_unique("row")
             ),
         },
     )

@@ -15,4 +15,4 @@ def apply_rules(
     reorders: pl.DataFrame | None = None,
 ) -> Labelled:
     lines = lines.with_columns(is_doubtful=pl.col("line_key").is_in(returns.doubtful.implode()))
-    return label_lines(lines, returns.rows, scope.method.labels, horizons, reorders)
+    return label_lines(lines, returns.rows, scope.method.labels, horizons, reorders, scope.holds)

@@ -11,7 +11,7 @@ from fitpipe.labels import rules_version
 from fitpipe.labels.evidence import REORDER_DAYS, REORDERS
 from fitpipe.matching.events import load_returns
 from fitpipe.matching.fingerprints import line_inputs, return_inputs
-from fitpipe.matching.horizons import effective_horizons
+from fitpipe.matching.horizons import month_completeness
 from fitpipe.matching.labelled import apply_rules
 from fitpipe.matching.lines import load_lines
 from fitpipe.matching.lookups import describe
@@ -61,7 +61,7 @@ def _kept_again(memos: Memos, month: int, horizons: Horizons) -> pl.DataFrame:
         return kept.select(_KEPT.names()).cast(_KEPT)
 
     inputs = [(one, _inputs(memos, one)) for one in earlier]
-    rules = rules_version(scope.method.labels), effective_horizons(scope, horizons, month)
+    rules = rules_version(scope.method.labels), month_completeness(scope, horizons, month)
     return memos.frame(compute, "kept again", month, inputs, rules)
 
 

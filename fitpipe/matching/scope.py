@@ -7,6 +7,7 @@ from typing import Any
 
 import polars as pl
 
+from fitpipe.core.holds import Hold
 from fitpipe.core.settings import Method
 from fitpipe.ingest.catalog import Catalog
 from fitpipe.store import Warehouse
@@ -23,6 +24,7 @@ class Scope:
     catalog: Catalog
     method: Method
     as_of: date
+    holds: Sequence[Hold] = ()  # known once the run is planned
     memos: dict[str, Any] = field(default_factory=dict, repr=False)  # see `Memos`
 
     def read(

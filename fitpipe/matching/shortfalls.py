@@ -55,7 +55,7 @@ class Shortfall:
 
 
 def oddest_stretch(observed: Array, expected: Array, only_low: bool = False) -> Stretch:
-    """The run of periods whose ratio of observed to expected differs most surely from the rest's."""
+    """The periods whose ratio of observed to expected differs most surely from the rest's."""
     seen, due = (np.concatenate([[0], np.cumsum(each)]) for each in (observed, expected))
     size = len(observed)
 
@@ -127,7 +127,7 @@ class Feed:
             self._order_level = _levels(self._by_order, self._due_by_order(), steps)
 
     def _add_step(self) -> bool:
-        """Add the step that explains most, if it is beyond chance. A tie counts against the feed."""
+        """Add the step that explains most, if beyond chance. A tie counts against the feed."""
         step, steps = oddest_stretch(self.by_day, self.due() * self._feed_level), self._feed_steps
         if self._orders_vary:
             other = oddest_stretch(self._by_order, self._due_by_order() * self._order_level)

@@ -15,8 +15,10 @@ from fitpipe.core.fingerprint import code_version, fingerprint
 from fitpipe.core.frames import stack
 from fitpipe.core.settings import Settings
 from fitpipe.core.tables import tables
+from fitpipe.matching.daily_counts import daily_counts
 from fitpipe.matching.facts import account_shared
 from fitpipe.matching.lookups import KINDS
+from fitpipe.matching.memos import Memos
 from fitpipe.metrics.matrices import PREDICTION_DAYS, metric_tables
 from fitpipe.metrics.totals import Span, Totals
 from fitpipe.pipeline.built import NOT_BUILT, Built
@@ -84,6 +86,7 @@ class Build:
             "row_days": self._row_days,
             "unmatched_models": unmatched.group_by("model").agg(pl.sum("rows")),
             "answers": stack(answers),
+            **daily_counts(Memos(self._plan.scope(self._warehouse))).evidence(),
         }
 
     @cached_property

@@ -1,6 +1,7 @@
 """The check step: put a run's built tables to the gate."""
 
 from datetime import date, timedelta
+from functools import partial
 from importlib.metadata import version
 
 import polars as pl
@@ -13,12 +14,14 @@ from fitpipe.core.settings import Settings
 from fitpipe.core.settings.sources import BACKFILL_PREFIX
 from fitpipe.core.tables import tables
 from fitpipe.labels import rules_version
+from fitpipe.matching.failed_joins import describe_join
 from fitpipe.pipeline.built import Built
 from fitpipe.pipeline.plan import Plan
 from fitpipe.pipeline.request import now
 from fitpipe.publish.history import headlines
 from fitpipe.publish.releases import File, Files, write_tables
 from fitpipe.quality import gate
+from fitpipe.quality.measures import rows_to_remember
 from fitpipe.store import Warehouse
 from fitpipe.store.files import Location, read_parquet, write_json, write_parquet
 from fitpipe.store.history import Record, save_record
@@ -72,6 +75,10 @@ def check(settings: Settings, plan: Plan) -> None:
         longest_line_window=max(
             (s.longest_window or 0 for s in plan.catalog.partitions("orders")), default=0
         ),
+        early_returns=built.frame("early_returns"),
+        lookup_days=built.frame("lookup_days"),
+        holds=plan.holds,
+        describe_join=partial(describe_join, plan.scope(warehouse)),
         tables={
             name: built.table(name, name in suites) for name in {*_JUDGED, *suites} & {*tables()}
         },
@@ -92,7 +99,8 @@ def check(settings: Settings, plan: Plan) -> None:
             f"All findings are in {file}."
         )
     files = built.files() | write_tables(folder, {"quality_results": results})
-    write_parquet(folder / ROW_DAYS, evidence.row_days)
+    accepted = results.filter(outcome="accepted")["check_name"].to_list()
+    write_parquet(folder / ROW_DAYS, rows_to_remember(evidence, accepted))
     within = {
         table: {name: (warehouse.within(at), digest) for name, (at, digest) in parts.items()}
         for table, parts in files.items()

@@ -1,6 +1,7 @@
 """Name each partition of the facts after all that goes into it, and so find the stale ones."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import date
 from itertools import groupby
 
@@ -8,15 +9,16 @@ from pydantic import BaseModel
 
 from fitpipe.core.errors import InputError
 from fitpipe.core.fingerprint import code_version, fingerprint, frame_fingerprint
+from fitpipe.core.holds import Hold
 from fitpipe.core.settings import Method
 from fitpipe.core.settings.scoring import PREDICTION_SEGMENTS, RETURN_SEGMENTS, USUAL_SEGMENTS
 from fitpipe.ingest.catalog import NO_MONTH, Catalog, month_name
 from fitpipe.matching.facts import models_of
 from fitpipe.matching.fingerprints import label_inputs, line_inputs, prediction_inputs
-from fitpipe.matching.horizons import effective_horizons, find_horizons
+from fitpipe.matching.horizons import find_horizons, month_completeness
 from fitpipe.matching.memos import Memos
 from fitpipe.matching.reorders import reorders_of
-from fitpipe.matching.scope import Horizons
+from fitpipe.matching.scope import Horizons, Scope
 from fitpipe.pipeline.request import Request
 from fitpipe.store import Warehouse
 
@@ -47,11 +49,15 @@ class Plan(Request):
 
     code: str
     horizons: Horizons
+    holds: list[Hold]
     segments: list[tuple[str, ...]]
     months: list[Month]
     memos: list[str]
     # Each month that differs from the published tables, with why.
     restated: dict[str, list[str]]
+
+    def scope(self, warehouse: Warehouse) -> Scope:
+        return replace(super().scope(warehouse), holds=self.holds)
 
     def describe_restated(self) -> str | None:
         """Such as `2026-01 to 2026-03: rules; 2026-04: returns, horizon`."""
@@ -82,7 +88,8 @@ def published_plan(warehouse: Warehouse) -> Plan | None:
 
 def make_plan(warehouse: Warehouse, request: Request) -> Plan:
     memos, catalog = Memos(request.scope(warehouse)), request.catalog
-    segments, horizons = _segments(catalog, request.method), find_horizons(memos)
+    segments, (horizons, holds) = _segments(catalog, request.method), find_horizons(memos)
+    memos = Memos(replace(memos.scope, holds=holds))
     numbers = sorted({NO_MONTH, *catalog.months("orders")})
     months = [_month(memos, number, horizons, segments) for number in numbers]
     published = published_plan(warehouse)
@@ -90,6 +97,7 @@ def make_plan(warehouse: Warehouse, request: Request) -> Plan:
         **dict(request),
         code=_code(),
         horizons=horizons,
+        holds=holds,
         segments=segments,
         months=months,
         memos=sorted(memos.files),
@@ -105,7 +113,7 @@ def _month(memos: Memos, number: int, horizons: Horizons, segments: object) -> M
     scope, method = memos.scope, memos.scope.method
     of_lines = line_inputs(memos, number)
     of_labels = label_inputs(memos, number)
-    of_labels["horizon"] = effective_horizons(scope, horizons, number)
+    of_labels["horizon"] = month_completeness(scope, horizons, number)
     of_labels["reorders"] = frame_fingerprint(reorders_of(memos, number, horizons))
     of_models = {m: prediction_inputs(memos, number, m) for m in models_of(scope, number)}
     inputs = of_lines | of_labels

@@ -122,8 +122,11 @@ def _built_in_findings(
         yield replace(passed, observed=ranked[figure][0] if is_measured else None)
         return
     for row in ranked.unique("subject", keep="first", maintain_order=True).to_dicts():
-        message = meta["message"].format(as_of=evidence.as_of, **row).removesuffix(".") + "."
-        message += f" The limit is quality.{setting}." if setting else ""
+        if "{examples}" in meta["message"]:
+            row["examples"] = evidence.describe_join(row["subject"])
+        message = meta["message"].format(as_of=evidence.as_of, **row)
+        if setting:
+            message = f"{message.removesuffix('.')}. The limit is quality.{setting}."
         yield replace(
             passed,
             has_failed=True,

@@ -5,7 +5,7 @@ that ends in `_low` is the mildest figure that the sample supports, so chance al
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 
 import polars as pl
 
@@ -14,9 +14,16 @@ from fitpipe.core.evidence import Evidence
 from fitpipe.core.facts import Frames
 from fitpipe.core.resources import bundled
 from fitpipe.core.settings import Settings
+from fitpipe.labels import RULES
 
 # Bounds lie this many standard errors from what was observed.
 Z = 2.5
+
+_FEW_RETURNS = pl.Schema({"channel": pl.String, "first_day": pl.Date, "last_day": pl.Date})
+_HOLDS = pl.Schema(
+    {"rule": pl.String, "category": pl.String, "sources": pl.List(pl.String), **_FEW_RETURNS}
+    | dict.fromkeys(("lines", "returned", "expected"), pl.Int64)
+)
 
 
 def inputs(evidence: Evidence, settings: Settings) -> Frames:
@@ -26,16 +33,22 @@ def inputs(evidence: Evidence, settings: Settings) -> Frames:
     longest_window = max(labels.return_window_days, evidence.longest_line_window, *windows)
     run = pl.DataFrame({"as_of": evidence.as_of, "z": Z} | settings.quality.limits())
     horizons = list(evidence.horizons.items())
+    rules = pl.DataFrame({"rule": rule.name, "is_closed": rule.is_closed} for rule in RULES)
+    few_returns = [(each.channel, *each.dates) for each in labels.few_returns if not each.category]
     frames = evidence.tables | {
         "run": run.with_columns(return_days=pl.lit(longest_window + labels.grace_days, pl.Int32)),
         "horizons": pl.DataFrame(
             horizons, {"channel": pl.String, "horizon": pl.Date}, orient="row"
         ),
-        "line_days": query("quality/shared/line_days", line_days=evidence.line_days),
+        "line_days": query("quality/shared/line_days", line_days=evidence.line_days, rules=rules),
         "row_days": evidence.row_days,
         "previous_row_days": evidence.row_days if previous is None else previous,
         "read_rows": evidence.read_rows,
         "unmatched_models": evidence.unmatched_models,
+        "early_returns": evidence.early_returns,
+        "lookup_days": evidence.lookup_days,
+        "holds": pl.DataFrame([dict(hold) for hold in evidence.holds], _HOLDS),
+        "few_returns": pl.DataFrame(few_returns, _FEW_RETURNS, orient="row"),
     }
     shared = {file.stem for file in (bundled("sql") / "quality" / "shared").glob("*.sql")}
     return frames | {name: _rows(f"shared/{name}", frames) for name in shared - set(frames)}
@@ -44,6 +57,19 @@ def inputs(evidence: Evidence, settings: Settings) -> Frames:
 def measure(queries: Iterable[str], frames: Frames) -> Frames:
     """Each query's rows, in a fixed order."""
     return {name: _rows(name, frames).sort(pl.all()) for name in dict.fromkeys(queries)}
+
+
+def rows_to_remember(evidence: Evidence, accepted: Collection[str]) -> pl.DataFrame:
+    """The next run's `previous_row_days`. Vanished returns stay on record until their loss is
+    accepted, so that many small losses add up."""
+    rows, previous = evidence.row_days, evidence.previous_row_days
+    if previous is None or "lost_history" in accepted:
+        return rows
+    months = _rows("shared/vanished_returns", {"row_days": rows, "previous_row_days": previous})
+    vanished = months.filter(pl.col("vanished") > 0).select(
+        "source", "day", kind=pl.lit("returns"), outcome=pl.lit("vanished"), rows="vanished"
+    )
+    return pl.concat([rows, vanished], how="diagonal_relaxed")
 
 
 def _rows(name: str, frames: Frames) -> pl.DataFrame:

@@ -1,3 +1,3 @@
 -- One row per channel.
-select channel as subject, returned_lines, pending_lines
+select channel as subject, returned_lines, lines
 from channels

@@ -5,7 +5,8 @@ with models as (
         sum(labelled_lines - counted_lines)::bigint as unscored,
         sum(labelled_lines)::bigint as labelled,
         sum(late_lines)::bigint as late
-    from days_in_use
+    from model_days
+    where is_in_use
     group by model
 )
 

@@ -1,4 +1,4 @@
--- One row per returns source: its returns that should have found an order, and did not.
+-- One row per returns source and period: its returns that should have found an order, and did not.
 -- Those from the first `return_days` of the orders export may be of earlier orders, and those
 -- from after its end may be of later ones, so neither count.
 with running as (
@@ -38,25 +38,27 @@ excused as (
     group by all
 ),
 
-sources as (
+periods as (
     select
-        source,
+        source, period,
         -- Three weeks into an export, some return must be of one of its orders.
-        sum(matched) = 0 and any_value(as_of - first_day) > 21 as none_join,
+        period = 'all' and sum(matched) = 0 and any_value(as_of - first_day) > 21 as none_join,
+        coalesce(min(day) filter (is_covered and period = 'recent'), any_value(first_day)) as since,
         sum(unmatched) filter (day >= first_day) as since_first_day,
         sum(greatest(unmatched - allowance, 0)) filter (is_covered) as unexcused,
         sum(matched + unmatched) filter (is_covered) as covered
     from (
         select *, day > first_day + return_days and day <= last_day as is_covered
-        from excused, export, run
+        from excused, export, run, (values ('all'), ('recent')) as periods (period)
+        where period = 'all' or day > last_day - 28
     )
-    group by source
+    group by source, period
 )
 
 select
-    source as subject,
-    if(none_join, since_first_day, unexcused)::bigint as part,
-    if(none_join, since_first_day, covered)::bigint as whole,
-    rate(part, whole) as unmatched_share,
-    wilson(part, whole, -z) as unmatched_share_low
-from sources, run
+    source as subject, since,
+    if(none_join, since_first_day, unexcused)::bigint as unmatched,
+    if(none_join, since_first_day, covered)::bigint as returns,
+    rate(unmatched, returns) as unmatched_share,
+    wilson(unmatched, returns, -z) as unmatched_share_low
+from periods, run

@@ -29,6 +29,18 @@ ROW_DAYS = {
     "rows": pl.Int64,
     "by_line": pl.Boolean,
 }
+EARLY_RETURNS = {
+    "source": pl.String,
+    "order_date": pl.Date,
+    "returned_on": pl.Date,
+    "returned_lines": pl.Int64,
+}
+LOOKUP_DAYS = {
+    "kind": pl.String,
+    "order_date": pl.Date,
+    "lines": pl.Int64,
+    "unmatched_lines": pl.Int64,
+}
 
 
 def day(number):
@@ -97,6 +109,10 @@ def _evidence(as_of, line_days, row_days, coverage):
         ).select(model=pl.lit("v1"), rows=pl.sum("rows")),
         longest_line_window=0,
         tables=candidates,
+        early_returns=pl.DataFrame(schema=EARLY_RETURNS),
+        lookup_days=pl.DataFrame(schema=LOOKUP_DAYS),
+        holds=(),
+        describe_join=lambda _: "",
     )
 
 

@@ -5,9 +5,19 @@ from dataclasses import replace
 import polars as pl
 import pytest
 
+from fitpipe.core.holds import Hold
 from fitpipe.quality.gate import check
+from fitpipe.quality.measures import rows_to_remember
 from fitpipe.quality.suites import built_in
-from tests.quality.evidence import RETURNS, day, failures, settings, shop
+from tests.quality.evidence import (
+    EARLY_RETURNS,
+    LOOKUP_DAYS,
+    RETURNS,
+    day,
+    failures,
+    settings,
+    shop,
+)
 
 USUAL = shop()
 SMALL, TASTE, UNMAPPED = ("reason", "too_small"), ("taste", None), ("unmapped_reason", None)
@@ -62,6 +72,25 @@ def with_built_in_model(evidence):
     return with_model(evidence, shop(scored=0.2), "product_history")
 
 
+def dated_early(count, ordered, returned):
+    rows = [("returns", day(ordered), day(returned), count)]
+    return replace(USUAL, early_returns=pl.DataFrame(rows, EARLY_RETURNS, orient="row"))
+
+
+def looked_up(kind, unmatched):
+    days = [(kind, day(n), 100, unmatched(n)) for n in range(300)]
+    evidence = shop(more_rows=[(kind, kind, None, "used", 50, False)])
+    return replace(evidence, lookup_days=pl.DataFrame(days, LOOKUP_DAYS, orient="row"))
+
+
+def with_fewer_returns(evidence, share):
+    fewer = (pl.col("rows") * pl.when(kind="returns").then(share).otherwise(1)).round().cast(int)
+    rows = evidence.row_days.with_columns(fewer)
+    read = rows.group_by("source", "kind").agg(pl.sum("rows"), ambiguous_rows=0)
+    return replace(evidence, row_days=rows, read_rows=read, previous_row_days=evidence.row_days)
+
+
+GAP = Hold(rule="feed_gap", sources=("returns",), first_day=day(9), lines=900)
 CASES = {
     "a usual shop": (USUAL, set()),
     "no rows": (shop(days=0), {"no_orders"}),
@@ -231,6 +260,39 @@ CASES = {
         since(USUAL, lambda rows: rows.with_columns(pl.col("source") + "_old")),
         set(),
     ),
+    "a returns file cut short": (with_fewer_returns(USUAL, 0.9), {"lost_history"}),
+    "return ids that broke lately": (
+        shop(more_rows=unmatched("returns", range(280, 300), 15)),
+        {"unmatched_returns"},
+    ),
+    "prediction ids that broke in March": (
+        shop(scored=lambda n: n < 60, more_rows=unmatched("predictions", range(60, 300), 100)),
+        {"unmatched_predictions"},
+    ),
+    "undated ones that did": (
+        shop(scored=lambda n: n < 60, more_rows=unmatched("predictions", None, 24_000)),
+        {"unmatched_predictions", "stale_feed"},
+    ),
+    "prediction ids that broke lately": (
+        shop(scored=lambda n: n < 280, more_rows=unmatched("predictions", range(280, 300), 100)),
+        {"unmatched_predictions"},
+    ),
+    "products that never join": (looked_up("products", lambda n: 100), {"unmatched_products"}),
+    "products that stopped joining": (looked_up("products", lately(90, 0)), {"unmatched_products"}),
+    "a few unknown products": (looked_up("products", lambda n: 20), set()),
+    "customers that never join": (looked_up("customers", lambda n: 100), {"unmatched_customers"}),
+    "answers that never join": (
+        shop(more_rows=unmatched("feedback", range(300), 1)),
+        {"unmatched_feedback"},
+    ),
+    "many returns before their orders": (dated_early(900, 200, 20), {"early_returns"}),
+    "a few, with day and month swapped": (dated_early(3, 55, 34), {"early_returns"}),
+    "returns a time zone early": (dated_early(900, 200, 199), set()),
+    "lines that wait for a gap": (replace(USUAL, holds=[GAP]), {"feed_gap"}),
+    "lines that never come back": (
+        replace(USUAL, holds=[Hold(rule="never_returned", category="jeans", lines=900)]),
+        {"never_returned"},
+    ),
     "a source removed": (
         since(USUAL, lambda rows: pl.concat([rows, rows.with_columns(pl.col("source") + "_2")])),
         {"lost_history"},
@@ -255,6 +317,17 @@ def test_chance_blocks_no_small_shop(lines):
             days=900, lines=lines, rate=0.1, mix={SMALL: 0.85, UNMAPPED: 0.15}, seed=seed
         )
         assert not failures(evidence)
+
+
+def test_small_losses_of_returns_add_up_until_accepted():
+    def after(last, share, accepted=()):
+        evidence = with_fewer_returns(USUAL, share)
+        return replace(evidence, previous_row_days=rows_to_remember(last, accepted))
+
+    first = with_fewer_returns(USUAL, 0.94)
+    assert not failures(first, max_lost_share=0.1)
+    assert "lost_history" in failures(after(first, 0.88), max_lost_share=0.1)
+    assert not failures(after(first, 0.88, ["lost_history"]), max_lost_share=0.1)
 
 
 def test_a_threshold_can_be_changed():

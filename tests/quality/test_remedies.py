@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import polars as pl
@@ -11,6 +11,7 @@ import pytest
 import fitpipe
 from fitpipe.core.errors import BlockedError
 from fitpipe.demo import FitModel, Shop, simulate
+from tests.shop import assert_same_tables
 
 AS_OF = date(2026, 8, 31)
 CLEAN = simulate(Shop(lines=8000, last_order=AS_OF, models=(FitModel("v1", 0.8),), surveyed=0))
@@ -137,36 +138,90 @@ def test_a_key_that_two_sizes_of_a_garment_share(shop):
 def test_ids_that_do_not_join(shop, kind):
     shop.set("orders", 'id_prefix = "#"')
     shop.set({"returns": "predictions", "predictions": "returns"}[kind], 'id_prefix = "#"')
-    assert "id_prefix" in shop.blocked(f"unmatched_{kind}")
+    assert re.search(r'like "\d+".* like "#\d+".*a prefix', shop.blocked(f"unmatched_{kind}"))
     shop.set(kind, 'id_prefix = "#"')
     assert not failed(shop.run())
 
 
-MISSING = {
-    "three weeks": RETURNED.is_between(date(2026, 4, 1), date(2026, 4, 22)),
-    "a late start": RETURNED.dt.month() < 5,
-    "a late start and a gap": RETURNED.dt.month().is_in([1, 2, 5]),
-}
+def rules(result):
+    return dict(result.table("fit_labels")["rule"].value_counts().rows())
 
 
-@pytest.mark.parametrize("missing", MISSING.values(), ids=MISSING)
-def test_return_collapse(shop, missing):
-    shop.write(returns=CLEAN.returns.remove(missing))
-    shop.add("[labels]\n" + re.search(r"skip = \[.*\]", shop.blocked("return_collapse"))[0])
+def warning(result, check):
+    return result.table("quality_results").filter(check_name=check)["message"].item()
+
+
+def false_fits(result):
+    kept = result.table("fit_labels").filter(rule="kept")
+    return kept.join(CLEAN.returns, on=["order_id", "line_id"], how="semi").height
+
+
+def test_lines_wait_for_a_gap_and_only_their_months_are_redone(shop, tmp_path_factory):
+    gap = CLEAN.returns.remove(RETURNED.is_between(date(2026, 5, 1), date(2026, 5, 21)))
+    shop.write(returns=gap)
+    result = shop.run(AS_OF - timedelta(1))
+    assert failed(result) == {"feed_gap"}
+    assert re.search(
+        r"Source returns .* from 2026-0[45]-\d\d to 2026-05-2", warning(result, "feed_gap")
+    )
+    assert false_fits(result) <= 10
+
+    result, rebuilt = shop.run(), Exports(tmp_path_factory.mktemp("rebuilt"))
+    assert result.record.restated >= "2026-06"
+    rebuilt.write(returns=gap)
+    assert_same_tables(result, rebuilt.run())
+
+    shop.write()
     result = shop.run()
     assert not failed(result)
-    kept = result.table("fit_labels").filter(rule="kept")
-    mistaken = kept.join(CLEAN.returns, on=["order_id", "line_id"], how="semi")
-    assert mistaken.height < 0.04 * kept.height
+    assert "feed_gap" not in rules(result)
 
 
-def test_one_channels_collapse_leaves_the_other_alone(shop):
-    is_de = pl.col("order_id").cast(int) % 3 == 0
-    channel = pl.when(is_de).then(pl.lit("de")).otherwise(pl.lit("uk"))
-    returns = CLEAN.returns.remove(is_de, RETURNED.dt.month() < 5)
-    shop.write(orders=CLEAN.orders.with_columns(channel=channel), returns=returns)
-    shop.add("[labels]\n" + re.search(r"skip = \[.*\]", shop.blocked("return_collapse"))[0])
-    assert set(shop.run().table("fit_labels").filter(rule="skipped")["channel"]) == {"de"}
+def test_a_source_that_falls_silent_holds_the_horizon_until_it_is_declared_ended(shop):
+    is_of_stores = pl.row_index() % 3 == 0
+    stores = CLEAN.returns.filter(is_of_stores, RETURNED.dt.month() < 5)
+    stores.write_csv(shop.config.parent / "stores.csv")
+    shop.write(returns=CLEAN.returns.remove(is_of_stores))
+    shop.edit(
+        "[sources.returns]",
+        '[[sources.returns]]\nname = "stores"\npath = "stores.csv"\n'
+        '[[sources.returns]]\nname = "post"',
+    )
+    result = shop.run()
+    assert failed(result) == {"feed_gap", "stale_returns"}
+    assert false_fits(result) <= 10
+    shop.add(
+        re.search(r"Source stores .* add: (.*)", warning(result, "feed_gap"))[1].replace(
+            "] ", "]\n", 1
+        )
+    )
+    result = shop.run()
+    assert not failed(result) & {"feed_gap", "stale_returns"}
+    assert "feed_gap" not in rules(result)
+
+
+def test_a_category_that_never_comes_back(shop):
+    jeans = CLEAN.orders.filter(category="jeans")
+    shop.write(returns=CLEAN.returns.join(jeans, on=["order_id", "line_id"], how="anti"))
+    result = shop.run()
+    assert failed(result) == {"never_returned"}
+    assert rules(result)["never_returned"] == jeans.height
+    assert false_fits(result) == 0
+    shop.add("[labels]\n" + re.search(r"skip = \[.*?\]", warning(result, "never_returned"))[0])
+    assert not failed(shop.run())
+
+
+def test_a_returns_file_cut_short(shop):
+    shop.run()
+    shop.write(returns=CLEAN.returns.sample(fraction=0.9, seed=0))
+    assert "copy it again" in shop.blocked("lost_history")
+
+
+def test_products_that_join_nothing(shop):
+    products = CLEAN.orders.select(product_id="X-" + pl.col("product_id")).unique()
+    products.with_columns(category=pl.lit("tops")).write_csv(shop.config.parent / "products.csv")
+    shop.add('[sources.products]\npath = "products.csv"')
+    assert re.search(r'like "X-.*a prefix', shop.blocked("unmatched_products"))
 
 
 def test_lost_history(shop):

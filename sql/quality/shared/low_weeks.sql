@@ -52,7 +52,11 @@ weeks as (
         sum(lines) as lines,
         sum(returned_lines) as returned
     from line_days join channels using (channel)
-    where is_closed
+    where is_closed and not exists (
+        from few_returns, run
+        where coalesce(few_returns.channel = line_days.channel, true)
+            and order_date + return_days >= first_day and order_date <= last_day
+    )
     group by all
 ),
 

@@ -1,0 +1,2 @@
+-- One row per period, if there is a customers source.
+from lookup_joins where kind = 'customers'

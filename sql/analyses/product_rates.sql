@@ -36,9 +36,13 @@ weighted as (
         *,
         max(order_month) over () - order_month as age,
         (small_lines + large_lines) / 2 / $half_lines as own,
-        sum(own) over (partition by product_id order by order_month desc, is_closed) - own as later,
-        0.5 ^ (later + age / $half_days) * (1 - 0.5 ^ own) / (own * ln(2)) as weight
+        0.5 ^ (age / $half_days) * (1 - 0.5 ^ own) / (own * ln(2)) as own_weight,
+        own_weight * 0.5 ^ (sum(own) over newest_first - own) as weight,
+        -- As it would be without the open lines.
+        if(is_closed, own_weight * 0.5 ^ (sum(own * is_closed::int) over newest_first - own), 0)
+            as closed_weight
     from months
+    window newest_first as (partition by product_id order by order_month desc, is_closed)
 ),
 
 products as (
@@ -52,9 +56,9 @@ products as (
         unnest(['too_small', 'too_large']) as class,
         unnest([sum(weight * small), sum(weight * large)])::decimal(18, 6) as hits,
         unnest([sum(weight * small_lines), sum(weight * large_lines)])::decimal(18, 6) as trials,
-        unnest([sum(weight * small * is_closed::int), sum(weight * large * is_closed::int)])
+        unnest([sum(closed_weight * small), sum(closed_weight * large)])
             ::decimal(18, 6) as closed_hits,
-        sum(weight * small_lines * is_closed::int)::decimal(18, 6) as closed_trials
+        sum(closed_weight * small_lines)::decimal(18, 6) as closed_trials
     from weighted
     group by product_id
 ),

@@ -209,7 +209,7 @@ def _keys(
         is_missing = optional(rows, missing, pl.String).is_null()
         return pl.when(is_missing).then(optional(rows, column, pl.String)).alias(f"{column}_key")
 
-    line = [*present(rows, "order_id", "line_id"), failing("line_id", "sku")]
+    line: list[pl.Expr | str] = [*present(rows, "order_id", "line_id"), failing("line_id", "sku")]
     visit = ("model", "customer_id", "session_id", "product_id", "size", "body_area")
     keys: dict[Kind, list[pl.Expr | str]] = {
         "orders": [*line],

@@ -33,7 +33,12 @@ def _load(table: Table, release: Release) -> str:
     """Statements that make the table."""
     name, parts = quoted(table.name), release.parts(table.name)
     files = ", ".join(literal(str(release.part(table.name, part))) for part in parts)
-    rows = f"from read_parquet([{files}], hive_partitioning = false)"
+    # A release that an earlier version wrote may have other columns.
+    blank = ", ".join(f"null::{column.type} as {quoted(column.name)}" for column in table.columns)
+    rows = (
+        f"select {', '.join(map(quoted, table.schema))} from ((select {blank} where false) "
+        f"union all by name from read_parquet([{files}], hive_partitioning = false))"
+    )
     columns = ", ".join(f"{quoted(column.name)} {column.type}" for column in table.columns)
     if table.name == VIEWED and files:
         return f"create view {name} as {rows};{_comments(table, 'view')}"

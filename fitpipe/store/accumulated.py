@@ -37,11 +37,11 @@ class Accumulated:
     def __init__(self, warehouse: Warehouse, source: str) -> None:
         self.folder = warehouse.accumulated / source
         self._manifest = read_kept(_Manifest, self.folder / "rows.json")
-        self.file = self._manifest and self._manifest.file
+        self.file = self._manifest.file if self._manifest else None
 
     def stamp(self) -> str:
         """That of the pull whose rows are the history, if there is one and nothing to retry."""
-        made_by = self._manifest and self._manifest.made_by
+        made_by = self._manifest.made_by if self._manifest else None
         is_current = self.file and (self.folder / self.file).exists() and not self.names(RETRY)
         return made_by.model_dump_json() if made_by and is_current else ""
 

@@ -147,7 +147,7 @@ def files_under(folder: Location) -> dict[str, str]:
             for key, facts in folder.fs.find(start, detail=True).items()
             if key.startswith(start) and not key.endswith("/")
         }
-    stamps = {}
+    stamps: dict[str, str] = {}
     with suppress(FileNotFoundError, NotADirectoryError), os.scandir(folder) as entries:
         for entry in entries:
             if entry.is_dir(follow_symlinks=False):

@@ -1,5 +1,6 @@
 """Erasure leaves no trace in any byte or any decoded file."""
 
+import json
 import shutil
 from io import BytesIO
 from zipfile import ZipFile
@@ -8,6 +9,7 @@ import duckdb
 import polars as pl
 import pytest
 from click.testing import CliRunner
+from markupsafe import escape
 
 import fitpipe
 from fitpipe import BlockedError, InputError
@@ -116,6 +118,23 @@ def test_her_orders_are_found_after_the_shop_has_taken_her_off_them(tmp_path):
     assert fitpipe.forget(shop.config, customers=f"{MARK}-customer").orders == 2
     assert shop.run().record.order_lines == 6
     assert traces(shop) == set()
+
+
+def test_a_release_by_an_earlier_version_is_erased_with_the_findings_that_quote_the_order(shop):
+    warehouse, order = shop.folder / "warehouse", f"{MARK}-order4"
+    for file in warehouse.glob("parquet/fit_labels/*"):
+        rows = pl.read_parquet(file).drop("size").with_columns(retired=1)
+        file.unlink()
+        rows.write_parquet(file)
+    message = f'Some match no order line, such as "{order}" and "4".'
+    (file,) = warehouse.glob("parquet/quality_results/*")
+    pl.read_parquet(file).with_columns(message=pl.lit(message)).write_parquet(file)
+    (warehouse / "blocked.json").write_text(json.dumps([{"check_name": "", "message": message}]))
+    (warehouse / "report.html").write_text(f"{escape(message)} Made by fitpipe")
+    fitpipe.forget(shop.config, orders=order)
+    assert traces(shop, f"{order}'") == traces(shop, f'as "{order}') == set()
+    for name in ("blocked.json", "report.html"):
+        assert "(forgotten)" in (warehouse / name).read_text()
 
 
 @pytest.mark.parametrize("step", ["write_parquet", "switch"])

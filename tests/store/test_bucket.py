@@ -4,6 +4,7 @@ import threading
 import time
 
 import duckdb
+import polars as pl
 import pytest
 from upath import UPath
 
@@ -56,6 +57,22 @@ def test_a_bucket_gives_the_same_tables_as_a_folder(bucket, tmp_path):
         remote, model="old", scorer=lambda lines: ["big"] * len(lines), accept=ANY_CHECK, **dates
     )
     assert grid(result, "old")[1] == [0, 0, 10]
+
+
+def test_a_bucket_keeps_other_peoples_files_and_forgets_an_order(bucket, tmp_path):
+    shop = Shop(tmp_path, orders=[line("a"), line("b")], returns=[returned("a")])
+    shop.configure(f'warehouse = "{bucket}shared"', returns="accumulate = true")
+    for name in ("lock/notes.txt", "releases/v1/notes.txt", "parquet/orders.parquet"):
+        (file := bucket / "shared" / name).write_bytes(b"mine")
+        with pytest.raises(fitpipe.InputError, match="not made by fitpipe"):
+            shop.run()
+        file.unlink()
+    shop.run()
+    fitpipe.forget(shop.config, orders="a")
+    files = (bucket / "shared").glob("**/*.parquet")
+    frames = (pl.read_parquet(file.read_bytes()) for file in files)
+    assert {order for rows in frames if "order_id" in rows for order in rows["order_id"]} == {"b"}
+    assert shop.run().record.order_lines == 1
 
 
 def test_a_missing_bucket_is_a_clear_error(bucket, tmp_path):

@@ -112,5 +112,5 @@ def remove_model(settings: Settings, model: str, accept: Collection[str] = ()) -
             return pull_backfills(settings, new_id(), accept).run_id
         except InputError as error:
             raise FitpipeError(
-                f'The backfill of "{model}" is deleted, and leaves the tables at the next run.\n{error}'
+                f'"{model}" is deleted, and leaves the tables at the next run.\n{error}'
             ) from None

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import PurePosixPath
 
+from fitpipe.sources.lakes.files import commit_of
+
 # 2026-03, 20260331, 2026/03/31, 2026-03-31T0800
 _YEAR_FIRST = re.compile(
     r"(?<!\d)(?<!\d\d[-_.]\d\d[-_.])20\d\d[-_./]?(?:0[1-9]|1[0-2])(?:[-_./T: ]?\d\d)*(?!\d)"
@@ -27,6 +29,8 @@ class Export:
 
     @classmethod
     def of(cls, name: str, latest_row: date | None) -> "Export":
+        if commit := commit_of(name):
+            return cls("", "", "", commit, name)
         named_for = re.sub(r"\D", "", "".join(_YEAR_FIRST.findall(name)[-1:]))
         latest = f"{latest_row:%Y%m%d}" if latest_row else ""
         pieces = re.split(r"([0-9]+)", name.removesuffix(PurePosixPath(name).suffix))
@@ -38,6 +42,8 @@ class Export:
 
         Later rows are not enough where the names disagree: a file of corrections has old dates.
         """
+        if commit_of(self.name) and self.numbered[0] == older.numbered[0]:
+            return self.numbered > older.numbered
         if older.named_for and (self.reaches, self.named_for) > (older.reaches, older.named_for):
             return True
         names = [_YEAR_FIRST.sub("", export.name) for export in (self, older)]

@@ -47,6 +47,16 @@ def zone(config):
     return Deployment(config=config).zone()
 
 
+def load_notifier(name):
+    from fitpipe_deployment import Deployment
+
+    try:
+        Deployment(notifier=name).load_notifier()
+    except Exception as error:
+        # Raised as it is, it would have the tests' own process import Airflow.
+        raise LookupError(str(error)) from None
+
+
 def _timetable(env):
     from airflow.serialization.serialized_objects import DagSerialization
 

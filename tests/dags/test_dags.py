@@ -15,13 +15,15 @@ import psutil
 import pytest
 
 from fitpipe.core.resources import PACKAGE, bundled
+from fitpipe.core.settings import load
 from fitpipe.core.tables import tables
 from fitpipe.demo import FitModel, Shop, simulate
+from fitpipe.pipeline.plan import published_plan
 from fitpipe.pipeline.scheduling import as_of_for
+from fitpipe.store import Warehouse
 from tests.dags import in_airflow
 from tests.dags.shops import (
     BACKFILL,
-    break_returns,
     published,
     table,
     write_shop,
@@ -122,20 +124,17 @@ def test_a_run_signals_every_table_and_its_alert_reaches_the_notifier(run, tmp_p
     assert 'no connection "returns_db"' in unknown.notified[0]
 
     env = {"AIRFLOW_CONN_RETURNS_DB": json.dumps({"conn_type": "duckdb", "host": str(file)})}
-    done = run(config, conf={"as_of": "2026-08-30"}, env=env)
+    done = run(config, conf={"as_of": "2026-08-30", "accept": ["unmapped_reasons"]}, env=env)
     about = {"run_id": published(config).run_id, "as_of": "2026-08-30"}
     assert done.signalled == {f"fitpipe.{name}": about for name in tables()}
+    assert list(published_plan(Warehouse(load(config))).accept) == ["unmapped_reasons"]
     [message] = done.notified
     assert table(config, "alerts")["message"][0] in message
 
 
-def test_a_check_can_be_accepted_and_a_notifier_that_cannot_load_spares_the_tables(run, config):
-    break_returns(config)
-    env = {"FITPIPE_NOTIFIER": "absent:notify"}
-    done = run(config, conf={"accept": ["unmapped_reasons"]}, env=env)
-    assert (done.state, done.states["alert"], done.tries["alert"]) == ("failed", {"failed"}, 1)
-    accepted = table(config, "runs").filter("is_current")["accepted_checks"]
-    assert accepted.item() == "unmapped_reasons"
+def test_a_notifier_that_cannot_load_is_named(ask):
+    with pytest.raises(LookupError, match='Could not load the notifier "absent:notify"'):
+        ask(in_airflow.load_notifier, "absent:notify")
 
 
 def test_a_mapped_task_whose_process_dies_is_retried_and_fails_the_run(run, config, tmp_path):

@@ -12,6 +12,7 @@ from pyiceberg.catalog import load_catalog
 
 from fitpipe.core.errors import InputError
 from fitpipe.core.frames import stack
+from fitpipe.ingest.exports import Export
 from fitpipe.sources import lakes, list_units, read_table, read_units
 from tests.servers.s3 import BUCKET, s3_server
 from tests.sources.reading import configured, written
@@ -90,6 +91,17 @@ def test_a_table_gives_its_current_rows_and_only_a_changed_file_is_new(kind, tmp
     ]
     assert read_table(tmp_path / "orders", ["order_id"]).height == 3
     assert read(tmp_path / "orders", path=".") == [("c",), ("a",), ("c",)]
+
+
+def test_a_later_commit_replaces_an_earlier_one_whatever_the_dates(kind, tmp_path):
+    table = kind(tmp_path)
+    for month in (3, 1):
+        table.append(lines("a", category=f"2026-0{month}"))
+    first, second = (unit.name for unit in units(tmp_path, path="orders"))
+    older, newer = Export.of(first, date(2026, 3, 1)), Export.of(second, date(2026, 1, 1))
+    assert "2026-01" in second
+    assert older < newer
+    assert newer.surely_replaces(older)
 
 
 def test_no_path_reads_a_tables_files_loose(kind, tmp_path):

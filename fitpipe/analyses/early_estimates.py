@@ -39,8 +39,8 @@ def derive(totals: Totals, arrival_curves: pl.DataFrame) -> Frames:
         for model in sorted(too_early)
     ]
     notes += [
-        f"{model}: some estimates are withheld, as size returns on its open lines are coming sooner "
-        "or later than they used to. It needs those lines to close."
+        f"{model}: some estimates are withheld, as size returns on its open lines are coming "
+        "sooner or later than they used to. It needs those lines to close."
         for model in table.filter("delays_moved")["model"].unique().sort()
     ]
     # If that shows in all of a model's lines, a part may only be too small to show it.

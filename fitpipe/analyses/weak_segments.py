@@ -64,7 +64,16 @@ def in_rows(
     empty = pl.DataFrame(schema=schema).drop("model", "grain", "period_start")
     if len(dimensions) == 1:
         return empty
-    counted = BY_SEGMENT.run(database, dimensions), cells, BY_CLUSTER.run(database, dimensions)
+    if database.execute("select count(product_key) from scored_lines").fetchall() != [(0,)]:
+        counted = BY_SEGMENT.run(database, dimensions), cells, BY_CLUSTER.run(database, dimensions)
+    else:
+        # With every row in the null bucket, the cells hold both counts already.
+        hits = col("lines").filter(col("actual") == col("predicted")).sum()
+        sums = cells.group_by(*SEGMENT, "actual").agg(pl.sum("lines"), hits=hits)
+        no_bucket = dict.fromkeys(
+            ["bucket", "product_bucket", "customer_bucket"], lit(None, pl.UInt8)
+        )
+        counted = sums.with_columns(**no_bucket), cells, sums.with_columns(**no_bucket)
     buckets, cells, clusters = (
         _keyed(rows.with_columns(model=lit(""), grain=lit("all"))) for rows in counted
     )

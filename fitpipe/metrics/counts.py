@@ -41,7 +41,9 @@ class Count:
         statement, own = sql(self.query), [each for each in dimensions if self.by(each)]
         is_by_segment = "{{ dimensions }}" in statement
         # Two orders of one pair are one grouping set.
-        sets = dict.fromkeys(_listed(sorted(each.columns)) for each in own or [Dimension()])
+        sets = dict.fromkeys(_listed(sorted(each.columns)) for each in own)
+        if not sets:
+            statement = statement.replace("sets ({{ dimensions }})", "sets (())")
         statement = statement.replace("{{ dimensions }}", ", ".join(f"({one})" for one in sets))
         columns = _listed(segment_columns(own))
         statement = statement.replace("{{ segment_columns }},", columns and f"{columns},")

@@ -10,7 +10,7 @@ from fitpipe.core.classes import FIT
 from fitpipe.core.facts import STANDING
 from fitpipe.core.frames import optional, per_value, stack
 from fitpipe.core.inputs import PROBABILITIES
-from fitpipe.core.settings import Method
+from fitpipe.core.settings import ScoringSettings
 from fitpipe.labels import area_name, compare_sizes, size_steps
 from fitpipe.matching.lines import Lines, join_lines
 from fitpipe.matching.outcomes import AFTER_AS_OF, IS_USED, UNMATCHED, USED, deduplicate, row_days
@@ -81,7 +81,9 @@ def choose(scope: Scope, month: int, lines: Lines, model: str) -> Chosen:
     )
 
 
-def _with_standing(rows: pl.DataFrame, trained_through: object, method: Method) -> pl.DataFrame:
+def _with_standing(
+    rows: pl.DataFrame, trained_through: object, method: ScoringSettings
+) -> pl.DataFrame:
     predicted, steps = col("predicted"), lit(None, pl.Int8)
     if rows["recommended_size"].count():
         sizes = rows["ordered_size"], rows["recommended_size"], method.labels

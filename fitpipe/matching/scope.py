@@ -8,7 +8,7 @@ from typing import Any
 import polars as pl
 
 from fitpipe.core.holds import Hold
-from fitpipe.core.settings import Method
+from fitpipe.core.settings import ScoringSettings
 from fitpipe.ingest.catalog import Catalog
 from fitpipe.store import Warehouse
 
@@ -22,7 +22,7 @@ class Scope:
 
     warehouse: Warehouse
     catalog: Catalog
-    method: Method
+    method: ScoringSettings
     as_of: date
     holds: Sequence[Hold] = ()  # known once the run is planned
     memos: dict[str, Any] = field(default_factory=dict, repr=False)  # see `Memos`

@@ -9,7 +9,7 @@ import polars as pl
 
 from fitpipe.core.database import connect, load_table, sql
 from fitpipe.core.facts import LABELLED_LINES, PREDICTIONS, PRODUCT_HISTORY, attribute
-from fitpipe.core.settings import Method
+from fitpipe.core.settings import ScoringSettings
 from fitpipe.core.settings.scoring import PREDICTION_SEGMENTS, RETURN_SEGMENTS
 from fitpipe.metrics.counts import MODEL_COLUMNS, Count
 from fitpipe.metrics.dimensions import (
@@ -39,7 +39,7 @@ class Counting:
 
     counts: Sequence[Count]
     dimensions: Sequence[Dimension]
-    method: Method
+    method: ScoringSettings
     recent_start: date | None
     # Which lines count, if not all.
     only: pl.Expr | None = None

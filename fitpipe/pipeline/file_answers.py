@@ -8,7 +8,7 @@ from polars import col
 from fitpipe.core.classes import class_name
 from fitpipe.core.frames import optional, present, stack
 from fitpipe.core.inputs import COLUMNS, PROBABILITIES
-from fitpipe.core.settings import Method, Settings, Source
+from fitpipe.core.settings import ScoringSettings, Settings, Source
 from fitpipe.core.settings.scoring import Model
 from fitpipe.core.settings.sources import BACKFILL_FILE
 from fitpipe.ingest import refresh
@@ -19,7 +19,7 @@ from fitpipe.matching.predictions import choose
 from fitpipe.matching.scope import Scope
 from fitpipe.matching.session_predictions import LOOKBACK
 from fitpipe.store import Warehouse
-from fitpipe.store.backfills import Early, Stored
+from fitpipe.store.backfills import Early, StoredBackfill
 from fitpipe.store.files import read_parquet, remove, write_parquet
 
 ANSWERS = ("predicted", *PROBABILITIES, "recommended_size")
@@ -71,7 +71,11 @@ def early_rows(scope: Scope, model: str, since: date, last: date) -> pl.DataFram
 
 
 def match_early_rows(
-    warehouse: Warehouse, settings: Settings, catalog: Catalog, method: Method, stored: Stored
+    warehouse: Warehouse,
+    settings: Settings,
+    catalog: Catalog,
+    method: ScoringSettings,
+    stored: StoredBackfill,
 ) -> bool:
     """Store the answers for the orders that have arrived. Gives whether any file changed."""
     folder, release, changed = stored.folder(warehouse), warehouse.published(), False

@@ -11,7 +11,7 @@ from fitpipe.core.settings import Settings
 from fitpipe.ingest.catalog import DATED_BY, Catalog
 from fitpipe.ingest.refresh import is_usable
 from fitpipe.pipeline import erasure
-from fitpipe.pipeline.request import Request, new_id, now, opened, pull_request
+from fitpipe.pipeline.request import Request, ingest, new_id, now, opened
 from fitpipe.store import Warehouse, cache
 from fitpipe.store.files import read_frame
 from fitpipe.store.forgotten import IDS, Forgotten
@@ -71,7 +71,7 @@ def _published_rows(settings: Settings, warehouse: Warehouse) -> Catalog:
     request = Request.find(warehouse, release.run_id)
     if request and is_usable(warehouse, request.catalog):
         return request.catalog
-    return pull_request(settings, new_id(), release.as_of, (), is_trial=True).catalog
+    return ingest(settings, new_id(), release.as_of, (), is_trial=True).catalog
 
 
 def _stored_ids(warehouse: Warehouse, asked: dict[str, pl.Series]) -> Iterator[pl.DataFrame]:

@@ -10,7 +10,7 @@ from pydantic import BaseModel
 from fitpipe.core.errors import InputError
 from fitpipe.core.fingerprint import code_version, fingerprint, frame_fingerprint
 from fitpipe.core.holds import Hold
-from fitpipe.core.settings import Method
+from fitpipe.core.settings import ScoringSettings
 from fitpipe.core.settings.scoring import PREDICTION_SEGMENTS, RETURN_SEGMENTS, USUAL_SEGMENTS
 from fitpipe.ingest.catalog import NO_MONTH, Catalog, month_name
 from fitpipe.matching.facts import models_of
@@ -141,7 +141,7 @@ def _restated(months: list[Month], published: list[Month]) -> dict[str, list[str
     return {month_name(month): reasons for month in numbers if (reasons := why(month))}
 
 
-def _segments(catalog: Catalog, method: Method) -> list[tuple[str, ...]]:
+def _segments(catalog: Catalog, method: ScoringSettings) -> list[tuple[str, ...]]:
     """The segments asked for, or the usual ones that the data has."""
     kinds = ("orders", "products", "customers")
     found = {

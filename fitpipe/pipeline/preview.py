@@ -7,11 +7,11 @@ import polars as pl
 
 from fitpipe.core.explanation import Preview
 from fitpipe.core.frames import stack
-from fitpipe.core.settings import Method, Settings
+from fitpipe.core.settings import ScoringSettings, Settings
 from fitpipe.pipeline import steps
 from fitpipe.pipeline.building import Build
 from fitpipe.pipeline.plan import Month, Plan
-from fitpipe.pipeline.request import new_id, pull_request, resolve_as_of
+from fitpipe.pipeline.request import ingest, new_id, resolve_as_of
 from fitpipe.store import Warehouse
 from fitpipe.store.files import remove
 from fitpipe.store.parts import Parts
@@ -23,7 +23,7 @@ def _labelled(settings: Settings, at_published_date: bool) -> Iterator[Plan]:
     as_of = warehouse.require_published().as_of if at_published_date else None
     run_id = new_id()
     try:
-        pull_request(settings, run_id, resolve_as_of(settings, as_of), (), is_trial=True)
+        ingest(settings, run_id, resolve_as_of(settings, as_of), (), is_trial=True)
         steps.plan(warehouse, run_id)
         steps.label(warehouse, run_id)
         yield Plan.load(warehouse, run_id)
@@ -41,7 +41,7 @@ def preview(settings: Settings) -> Preview:
     """The settings against those of the published run. Both see today's sources, so that only the
     edit shows."""
     warehouse = Warehouse(settings)
-    published = Method.model_validate(warehouse.require_published().manifest["method"])
+    published = ScoringSettings.model_validate(warehouse.require_published().manifest["method"])
     unedited = settings.model_copy(update=dict(published))
     with _labelled(unedited, True) as before, _labelled(settings, True) as after:
         pairs = zip(before.months, after.months, strict=True)

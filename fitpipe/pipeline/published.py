@@ -1,7 +1,7 @@
 """The published run, as the base of a backfill. A backfill must not move the live models."""
 
 from fitpipe.core.errors import InputError
-from fitpipe.core.settings import Method, Settings
+from fitpipe.core.settings import ScoringSettings, Settings
 from fitpipe.ingest.refresh import is_usable
 from fitpipe.pipeline.plan import Plan, published_plan
 from fitpipe.store import Warehouse
@@ -19,7 +19,7 @@ def published_base(settings: Settings) -> Plan:
             f"{warehouse.root}: the cache no longer has the published run's rows, as after an "
             f"upgrade or an erasure. {_REMEDY}"
         )
-    in_plan = {*Method.model_fields, "sources"}
+    in_plan = {*ScoringSettings.model_fields, "sources"}
     if edited := [name for name in changed_settings(settings, release) if name not in in_plan]:
         raise InputError(
             f"{', '.join(edited)}: edited since the published run, so a backfill would change the "

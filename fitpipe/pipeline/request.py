@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 from pydantic import BaseModel
 
 from fitpipe.core.errors import InputError
-from fitpipe.core.settings import Method, Settings
+from fitpipe.core.settings import ScoringSettings, Settings
 from fitpipe.core.settings.scoring import Model
 from fitpipe.core.settings.sources import BACKFILL_PREFIX
 from fitpipe.ingest import refresh
@@ -19,7 +19,7 @@ from fitpipe.matching.scope import Scope
 from fitpipe.pipeline import erasure
 from fitpipe.pipeline.file_answers import match_early_rows
 from fitpipe.store import Warehouse, cache
-from fitpipe.store.backfills import Stored, stored_backfills
+from fitpipe.store.backfills import StoredBackfill, stored_backfills
 from fitpipe.store.files import Location, write_json
 from fitpipe.store.ownership import require_own_places
 from fitpipe.store.published_settings import settings_digests
@@ -36,10 +36,10 @@ class Request(BaseModel):
     pulled_at: datetime
     as_of: date
     accept: list[str]
-    method: Method
+    method: ScoringSettings
     catalog: Catalog
     # The stored backfills that it includes, and for a backfill the run that it builds on.
-    backfills: list[Stored]
+    backfills: list[StoredBackfill]
     builds_on: str | None = None
     settings: dict[str, str] = {}  # as `settings_digests` gives them
 
@@ -110,7 +110,7 @@ def opened(warehouse: Warehouse) -> Iterator[None]:
         yield
 
 
-def pull_request(
+def ingest(
     settings: Settings,
     run_id: str,
     as_of: date,
@@ -158,7 +158,7 @@ def pull_request(
 
 
 def _with_backfills(
-    warehouse: Warehouse, settings: Settings, catalog: Catalog, backfills: list[Stored]
+    warehouse: Warehouse, settings: Settings, catalog: Catalog, backfills: list[StoredBackfill]
 ) -> Catalog:
     """The catalog with the stored backfills as they are now."""
     live = [name for name, _ in catalog.sources if not name.startswith(BACKFILL_PREFIX)]

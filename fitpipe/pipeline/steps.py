@@ -17,7 +17,7 @@ from fitpipe.pipeline.cleanup import clean_up
 from fitpipe.pipeline.commit import commit, settled_records
 from fitpipe.pipeline.plan import Plan, make_plan
 from fitpipe.pipeline.published import published_base
-from fitpipe.pipeline.request import Request, new_id, opened, pull_request, resolve_as_of
+from fitpipe.pipeline.request import Request, ingest, new_id, opened, resolve_as_of
 from fitpipe.quality.suites import validate_accept
 from fitpipe.quality.validator import warm_up
 from fitpipe.store import Release, Warehouse
@@ -55,7 +55,7 @@ def require_usable(settings: Settings, accept: Collection[str]) -> None:
 def pull(settings: Settings, as_of: date | None = None, accept: Collection[str] = ()) -> str:
     """Read what changed in the sources. Gives the new run's id."""
     require_usable(settings, accept)
-    return pull_request(settings, new_id(), resolve_as_of(settings, as_of), accept).run_id
+    return ingest(settings, new_id(), resolve_as_of(settings, as_of), accept).run_id
 
 
 @storage_faults()
@@ -65,7 +65,7 @@ def pull_backfills(settings: Settings, run_id: str, accept: Collection[str] = ()
     with opened(warehouse):
         release, base = warehouse.require_published(), published_base(settings)
         # What was accepted for these rows stays accepted.
-        request = pull_request(settings, run_id, release.as_of, [*accept, *base.accept], base)
+        request = ingest(settings, run_id, release.as_of, [*accept, *base.accept], base)
         request.command, request.builds_on = "backfill", release.run_id
         request.save(warehouse)
     return request
@@ -162,7 +162,7 @@ def catch_up(settings: Settings, run_id: str) -> Result:
         if made.builds_on:
             pull_backfills(settings, run_id, made.accept)
         else:
-            pull_request(settings, run_id, made.as_of, made.accept)
+            ingest(settings, run_id, made.as_of, made.accept)
         _prepare(settings, run_id)
         return publish(settings, run_id)
 

@@ -37,7 +37,7 @@ class Early(BaseModel):
     last: date
 
 
-class Stored(BaseModel):
+class StoredBackfill(BaseModel):
     model: str
     trained_through: date | Literal["none"]
     first: date
@@ -60,6 +60,6 @@ class Stored(BaseModel):
         write_kept(manifest_of(warehouse, self.model), self.model_dump(mode="json"))
 
 
-def stored_backfills(warehouse: Warehouse) -> list[Stored]:
+def stored_backfills(warehouse: Warehouse) -> list[StoredBackfill]:
     files = own(warehouse.backfills, r"\w+-[0-9a-f]{8}\.json")
-    return [stored for file in files if (stored := read_kept(Stored, file))]
+    return [stored for file in files if (stored := read_kept(StoredBackfill, file))]

@@ -25,7 +25,7 @@ from fitpipe.core.settings.scoring import (
 from fitpipe.core.settings.sources import Sources
 
 
-class Method(Section):
+class ScoringSettings(Section):
     """The settings that decide what is counted. They hold no secret, so a run stores them."""
 
     segments: tuple[Segment, ...] | None = None
@@ -56,7 +56,7 @@ class Method(Section):
         return {column: edges[column] for column in sorted(self.segment_columns() & set(edges))}
 
 
-class Settings(Method):
+class Settings(ScoringSettings):
     """Validated settings. Paths in them are relative to `folder`."""
 
     folder: Path = Field(default=Path(), exclude=True)
@@ -70,5 +70,7 @@ class Settings(Method):
     quality: Quality = Quality()
     publish: Publish = Publish()
 
-    def method(self) -> Method:
-        return Method(**{name: getattr(self, name) for name in Method.model_fields})
+    def method(self) -> ScoringSettings:
+        return ScoringSettings(
+            **{name: getattr(self, name) for name in ScoringSettings.model_fields}
+        )

@@ -3,14 +3,14 @@
 from fitpipe.ingest.catalog import month_name
 from fitpipe.pipeline.request import Request
 from fitpipe.store import Warehouse
-from fitpipe.store.backfills import Stored
+from fitpipe.store.backfills import StoredBackfill
 from fitpipe.store.files import children
 
 
 class Job(Request):
     """A backfill under way. Its catalog has the orders, and no predictions but the file's."""
 
-    target: Stored
+    target: StoredBackfill
     months: list[int]
     file_model: str | None
 

@@ -17,7 +17,7 @@ from fitpipe.pipeline.file_answers import with_only
 from fitpipe.pipeline.request import new_id, opened
 from fitpipe.pipeline.steps import pull_backfills
 from fitpipe.store import Warehouse
-from fitpipe.store.backfills import Stored
+from fitpipe.store.backfills import StoredBackfill
 from fitpipe.store.files import read_rows, remove
 
 log = logging.getLogger(__name__)
@@ -82,7 +82,7 @@ def begin(
             base.as_of,
             [catalog.digest("orders", m) for m in months],
         )
-        target = Stored(
+        target = StoredBackfill(
             model=model,
             trained_through=trained_through,
             first=first,
@@ -100,7 +100,9 @@ def begin(
     return job.run_id, [month_name(month) for month in job.pending(warehouse)]
 
 
-def _require_same_model(earlier: Stored | None, first: date, last: date, trained: object) -> None:
+def _require_same_model(
+    earlier: StoredBackfill | None, first: date, last: date, trained: object
+) -> None:
     if (
         earlier
         and earlier.trained_through != trained

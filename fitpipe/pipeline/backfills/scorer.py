@@ -15,7 +15,7 @@ from fitpipe.core.fingerprint import fingerprint
 from fitpipe.core.frames import present, stack
 from fitpipe.core.inputs import COLUMNS
 from fitpipe.core.rows import internal_name
-from fitpipe.core.settings import Method
+from fitpipe.core.settings import ScoringSettings
 from fitpipe.pipeline.file_answers import ANSWERS, DETAILS
 
 Scorer = Callable[[pl.DataFrame], Any]
@@ -60,7 +60,9 @@ def identity(scorer: Scorer) -> str:
     )
 
 
-def answers(scorer: Scorer, lines: pl.DataFrame, method: Method, given: set[str]) -> pl.DataFrame:
+def answers(
+    scorer: Scorer, lines: pl.DataFrame, method: ScoringSettings, given: set[str]
+) -> pl.DataFrame:
     """The scorer's answer for each line. `given` are the columns that the sources have."""
     described = sorted(method.segment_columns() - set(COLUMNS["orders"]))
     shown = (name for name in (*_AT_ORDER_TIME, *described) if name in given)

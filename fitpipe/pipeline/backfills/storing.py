@@ -16,7 +16,13 @@ from fitpipe.pipeline.plan import published_plan
 from fitpipe.pipeline.request import new_id, now, opened
 from fitpipe.pipeline.steps import pull_backfills
 from fitpipe.store import Warehouse
-from fitpipe.store.backfills import Early, Stored, manifest_of, stored_backfills, stored_name
+from fitpipe.store.backfills import (
+    Early,
+    StoredBackfill,
+    manifest_of,
+    stored_backfills,
+    stored_name,
+)
 from fitpipe.store.files import children, copy, read_parquet, remove, write_parquet
 from fitpipe.store.ownership import GENERATED, own
 
@@ -52,7 +58,7 @@ def store(settings: Settings, run_id: str, accept: Collection[str] = ()) -> None
         pull_backfills(settings, run_id, accept)
 
 
-def _with_early_rows(warehouse: Warehouse, job: Job, model: str) -> Stored:
+def _with_early_rows(warehouse: Warehouse, job: Job, model: str) -> StoredBackfill:
     """Store the file's rows whose orders may be yet to come."""
     target, catalog = job.target, job.catalog
     newest = max(day for m in catalog.months("orders") for day in catalog.span("orders", m) or ())
@@ -72,7 +78,9 @@ def _with_early_rows(warehouse: Warehouse, job: Job, model: str) -> Stored:
     return target.model_copy(update={"early": [early]})
 
 
-def _carry_over(warehouse: Warehouse, earlier: Stored | None, target: Stored) -> Stored:
+def _carry_over(
+    warehouse: Warehouse, earlier: StoredBackfill | None, target: StoredBackfill
+) -> StoredBackfill:
     if earlier is None:
         return target
     files = own(earlier.folder(warehouse), r"[\w-]+\.parquet")

@@ -4,15 +4,15 @@ import polars as pl
 
 from benchmarks.methods import advised, harness, planted
 from benchmarks.methods.planted import by_product, report, streams
-from fitpipe.analyses.experiment_results import ANALYSIS
+from fitpipe.analyses.experiment_results import ARM_RETURNS, derive
 
 SIZE_RETURN_RATE = 0.2
 
 
-def trial(rng, size=20_000, cut=0.0, lines_each=10, holdout=0.1, opt_in=0.0):
-    """The shown arm's overall row. Customers differ widely in how much they return, and each is
-    held out or not for good. Advice `cut`s this share of size returns. With `opt_in`, those who
-    buy half of the categories are that much likelier to be in the holdout."""
+def shop(rng, size=10_000, cut=0.0, lines_each=10, holdout=0.1, opt_in=0.0):
+    """Customers differ widely in how much they return, and each is held out or not for good.
+    Advice `cut`s this share of size returns. With `opt_in`, lines of half of the categories are
+    that much likelier to be in the holdout."""
     lines = planted.shop(rng, size)
     order, customers = lines["order"].to_numpy(), size // lines_each
     customer = rng.integers(customers, size=order.max() + 1)[order]
@@ -28,12 +28,15 @@ def trial(rng, size=20_000, cut=0.0, lines_each=10, holdout=0.1, opt_in=0.0):
         label=pl.Series(["fit", "too_small"]).gather((rng.random(size) < chance).astype(int)),
     )
     predictions = pl.DataFrame({"predicted": "fit", "holdout": is_held_out})
-    return shown_arm(lines, {"live": predictions})
+    return lines, {"live": predictions}
 
 
-def shown_arm(lines, predictions):
-    found = harness.analysed([ANALYSIS], lines, predictions, segments=["category"])
-    return found["experiment_results"].filter(dimension="all", arm="shown").row(0, named=True)
+def shown_arms(runs, make=shop, **given):
+    """The shown arm's overall row, in each of so many shops."""
+    shops = (make(rng, **given) for rng in streams(runs))
+    batches = harness.side_by_side(ARM_RETURNS, shops, "experiment", segments=["category"])
+    rows = pl.concat(derive(totals)["experiment_results"] for totals in batches)
+    return rows.filter(dimension="all", arm="shown").to_dicts()
 
 
 def is_effect(row):
@@ -49,26 +52,26 @@ def obeyed(rng):
     """A random holdout, where nine in ten warned shoppers leave."""
     lines, predictions = advised.shop(rng, 50_000, {"live": 0.9}, obedience=0.9)
     category = (pl.col("product_id") % 50).cast(pl.String)
-    return shown_arm(lines.with_columns(by_category=category), predictions)
+    return lines.with_columns(by_category=category), predictions
 
 
 def main():
     shops = {
-        "20,000 lines, 10 a customer": {},
+        "10,000 lines, 10 a customer": {},
         "2,000 lines, 2 a customer": {"size": 2000, "lines_each": 2},
-        "20,000 lines of 100 customers, half held out": {"lines_each": 200, "holdout": 0.5},
+        "10,000 lines of 100 customers, half held out": {"lines_each": 100, "holdout": 0.5},
     }
-    for name, shop in shops.items():
+    for name, given in shops.items():
         print(name)
-        rows = [trial(rng, **shop) for rng in streams(300)]
+        rows = shown_arms(400, **given)
         report("placebo called an effect", map(is_effect, rows))
         report("random arms get no verdict", (row["verdict"] is None for row in rows))
-        rows = [trial(rng, cut=0.25, **shop) for rng in streams(300)]
+        rows = shown_arms(400, cut=0.25, **given)
         report("a cut of a quarter is covered", (covers(row, 0.25) for row in rows))
         report("and found", (row["verdict"] == "fewer_size_returns" for row in rows))
     print("No verdict")
-    report("shoppers obey and leave", (obeyed(rng)["verdict"] is None for rng in streams(20)))
-    chosen = (trial(rng, opt_in=0.2) for rng in streams(20))
+    report("shoppers obey and leave", (row["verdict"] is None for row in shown_arms(20, obeyed)))
+    chosen = shown_arms(20, opt_in=0.2)
     report("the holdout favours some categories", (row["verdict"] is None for row in chosen))
 
 

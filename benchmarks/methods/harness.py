@@ -1,6 +1,7 @@
 """Count and analyse facts in memory, as a run would, so that many trials are cheap."""
 
 from datetime import date
+from itertools import islice
 
 import polars as pl
 
@@ -49,8 +50,11 @@ def as_predictions(rows):
     return conform(filled, PREDICTIONS).filter(pl.col("predicted").is_not_null())
 
 
-def totals_of(counts, lines, predictions, horizon=date(2026, 12, 31), recent=None, **settings):
-    """The counts' sums. `predictions` has a frame for each model, and `settings` are as in TOML."""
+def totals_of(
+    counts, lines, predictions, horizon=date(2026, 12, 31), recent=None, renamed=(), **settings
+):
+    """The counts' sums. `predictions` has a frame for each model, and `settings` are as in TOML.
+    `renamed` has expressions to apply to the sums while they still have their `month`."""
     given = Settings.model_validate({"sources": SOURCES, "segments": [], **settings})
     lines = as_lines(lines)
     dimensions = dimensions_of(given.segments)
@@ -60,12 +64,26 @@ def totals_of(counts, lines, predictions, horizon=date(2026, 12, 31), recent=Non
     counted = [loaded.count(*models) for models in subjects]
 
     def stored(count):
-        found = (own[count].drop("month") for own in counted if count in own)
+        found = (own[count].with_columns(renamed).drop("month") for own in counted if count in own)
         return stack(rows for rows in found if rows.height)
 
     starts = {"all": lines["order_date"].min()} | ({"recent": recent} if recent else {})
     horizons = dict.fromkeys(lines["channel"].unique(), horizon)
     return Totals(given, horizon, horizons, starts, dimensions, stored)
+
+
+def side_by_side(count, shops, subject, at_once=25, **settings):
+    """Totals for many shops at a time, since a query's fixed cost is most of a small shop's. Each
+    is moved to a year of its own, which is added to the name in its `subject` column."""
+    shops, year = iter(shops), pl.col("month").dt.to_string(" %Y")
+    while batch := list(islice(shops, at_once)):
+        lines = stack(
+            own.with_columns(pl.col("order_date").dt.offset_by(f"{at}y"))
+            for at, (own, _) in enumerate(batch)
+        )
+        predictions = {model: stack(own[model] for _, own in batch) for model in batch[0][1]}
+        renamed = pl.col(f"^{subject}$").cast(pl.String) + year
+        yield totals_of([count], lines, predictions, renamed=renamed, **settings)
 
 
 def analysed(analyses, lines, predictions, **options):

@@ -5,7 +5,6 @@ import pytest
 
 from benchmarks.methods import experiment_results as trials
 from benchmarks.methods.harness import analysed
-from benchmarks.methods.planted import streams
 from fitpipe.analyses.experiment_results import ANALYSIS
 from fitpipe.core.errors import InputError
 
@@ -106,5 +105,5 @@ def test_an_experiment_cannot_take_a_live_models_name():
 
 def test_placebo_is_seldom_an_effect_and_a_real_one_is_covered():
     shop = {"size": 5000, "lines_each": 25, "holdout": 0.5}
-    assert sum(trials.is_effect(trials.trial(rng, **shop)) for rng in streams(10)) <= 1
-    assert sum(trials.covers(trials.trial(rng, cut=0.5, **shop), 0.5) for rng in streams(10)) >= 9
+    assert sum(map(trials.is_effect, trials.shown_arms(25, **shop))) <= 3
+    assert sum(trials.covers(row, 0.5) for row in trials.shown_arms(25, cut=0.5, **shop)) >= 22

@@ -136,7 +136,7 @@ def test_the_interval_is_about_as_wide_as_the_clustered_one(cluster):
     lines = planted.shop(rng, 20_000, products=300, lines_per_order=10)
     luck = {"by_order": 0, "by_product": 0} | {f"by_{cluster}": 0.6}
     models = {name: answers(rng, lines, **luck) for name in "ab"}
-    row = trials.of_answers(lines, models).row(0, named=True)
+    row = trials.overall(*trials.as_facts(lines, models))
     a, b = (np.array(Costs().matrix())[lines["label"], models[name]] for name in "ab")
     residuals = np.bincount(lines[cluster], a - b - (a - b).mean())
     width = 2 * 1.96 * np.sqrt((residuals**2).sum()) / lines.height
@@ -145,16 +145,15 @@ def test_the_interval_is_about_as_wide_as_the_clustered_one(cluster):
 
 
 def test_luck_shared_within_products_seldom_crowns_an_equal_model():
-    runs = [trials.equal_models(rng, products=50, alike=0.3) for rng in streams(12)]
-    assert sum(map(trials.has_winner, runs)) <= 1
+    runs = trials.equal_models(25, products=100, alike=0.3)
+    assert sum(map(trials.has_winner, runs)) <= 3
 
 
 @pytest.mark.parametrize("shoppers", advised.SHOPPERS)
 def test_an_obeyed_model_still_wins_and_without_a_holdout_neither_does(shoppers):
     shop = {"obedience": 0.9, "shoppers": shoppers}
-    rng = np.random.default_rng(0)
-    assert trials.winner(rng, 100_000, trials.FAR, **shop) == "live"
-    assert trials.winner(rng, 20_000, trials.FAR, holdout=0, **shop) is None
+    assert trials.winners(1, 200_000, trials.FAR, **shop) == ["live"]
+    assert trials.winners(2, 20_000, trials.FAR, holdout=0, **shop) == [None, None]
 
 
 def test_blanking_a_fifth_of_the_rentals_reasons_never_crowns_the_other_model(shared_data):

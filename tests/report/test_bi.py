@@ -82,9 +82,9 @@ def test_a_view_cannot_count_a_line_twice(select, shop, name):
 
 def test_the_rate_views_agree_with_the_tables(select, shop):
     card = select("select * from model_scorecard where model = 'v1'").row(0, named=True)
-    assert card.items() & shop.table("metric_history").filter(model="v1").row(
-        0, named=True
-    ).items() == {item for item in card.items() if item[0] != "is_sparse"}
+    recalls = overall(shop, "holdout_class_metrics", "v1")["class", "recall"].rows()
+    held_out = overall(shop, "holdout_metrics", "v1").row(0, named=True) | {"basis": "holdout"}
+    assert card.items() <= (held_out | {f"recall_{name}": share for name, share in recalls}).items()
     weekly = select("select order_week, class, recall from recall_by_week where model = 'v1'")
     published = overall(shop, "class_metrics", "v1", "week")
     assert set(weekly.rows()) == set(published["period_start", "class", "recall"].rows())
@@ -98,13 +98,17 @@ def expected_answers(shop):
     segments = shop.table("segment_metrics").filter(model="v2", grain="all")
     weak = shop.table("weak_segments").filter(model="v2", grain="all").sort("rank").head(10)
     rules = shop.table("fit_labels")["rule"].value_counts(sort=True, normalize=True)
-    categories = segments.filter(dimension="category")
+    pair = shop.table("model_comparisons").filter(model_a="v1", model_b="v2", grain="all")
+    categories = pair.filter(dimension="category")
     return {
         "One model's matrix, with totals": ("total", classes["support"]),
         "Recall over any months": ("recall", classes["recall"]),
         "The costliest weak segments": ("excess_cost", weak["excess_cost"]),
         "Segments too thin to judge": ("lines", segments.filter("is_sparse")["lines"]),
-        "Which model wins in each category": ("cost_b", categories["cost_per_line"]),
+        "Which model wins in each category": (
+            "cost_b",
+            categories["cost_a"] - categories["cost_difference"],
+        ),
         "What became of the order lines": ("share", rules["proportion"]),
     }
 

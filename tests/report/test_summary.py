@@ -26,9 +26,13 @@ def test_the_best_model_leads_with_its_matrix(shop):
 def test_figures_are_those_of_the_tables(shop, grain, options):
     text = show(shop, "--model", "v1", *options).stdout
     rows = [row.replace(",", "").split()[1:4] for row in text.splitlines()[3:6]]
-    cells = overall(shop, "confusion_cells", "v1", grain).sort("actual_order", "predicted_order")
+    cells = (
+        shop.table("holdout_cells")
+        .filter(model="v1", grain=grain)
+        .sort("actual_order", "predicted_order")
+    )
     assert [int(lines) for row in rows for lines in row] == cells["lines"].to_list()
-    for table in ("class_metrics", "corrected_metrics"):
+    for table in ("holdout_class_metrics", "corrected_metrics"):
         recall = overall(shop, table, "v1", grain).filter(class_order=0)["recall"].item()
         assert percent(recall) in text
     assert "v2: " not in text

@@ -20,7 +20,9 @@ from typing import Any
 import polars as pl
 from click.testing import CliRunner
 
+import fitpipe
 from fitpipe.cli import main
+from fitpipe.core.errors import FitpipeError
 
 LINES, DAYS, OPEN_DAYS = 1500, 240, 60
 START = date(2026, 1, 1)
@@ -71,15 +73,14 @@ def cell(form: str, row: dict[str, Any]) -> str:
 def verdict(folder: Path, layout: dict[str, Any], *, is_shown: bool) -> str:
     lines = shop(layout)
     write(folder, layout, lines)
-    run = ["run", "--config", str(folder / "fitpipe.toml"), "--as-of", str(START + timedelta(DAYS))]
-    for command in (["init", str(folder)], run):
-        result = CliRunner().invoke(main, command, catch_exceptions=False)
-        print(result.output * is_shown, end="")
-        if result.exit_code:
-            return f"exit status {result.exit_code}"
+    written = CliRunner().invoke(main, ["init", str(folder)], catch_exceptions=False)
+    print(written.output * is_shown, end="")
+    try:
+        labels = fitpipe.run(folder, as_of=START + timedelta(DAYS)).table("fit_labels")
+    except FitpipeError as error:
+        return str(error)
     closed = START + timedelta(DAYS - OPEN_DAYS)
     expected = Counter(line["label"] for line in lines if line["ordered"] < closed)
-    labels = pl.read_parquet(list(folder.glob("warehouse/current/**/fit_labels/**/*.parquet")))
     found = Counter(labels.filter(pl.col("order_date") < closed)["label"])
     return "works" if found == expected else f"{dict(found)}, and not {dict(expected)}"
 

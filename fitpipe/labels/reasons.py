@@ -5,7 +5,7 @@ from functools import cache, lru_cache
 import polars as pl
 
 from fitpipe.core.classes import FIT, RARE, SPELLINGS, TOO_LARGE, TOO_SMALL, fold
-from fitpipe.core.settings.labels import Labels, Reasons
+from fitpipe.core.settings.labels import Labels, Phrases, Reasons
 from fitpipe.labels.reason_text import read_text
 from fitpipe.labels.words import data, folded
 
@@ -22,8 +22,13 @@ def read_reasons(reasons: pl.Series, settings: Labels) -> pl.DataFrame:
 
     A reason that is not listed may be something that a customer typed. Do not publish it.
     """
-    distinct = reasons.unique().drop_nulls().cast(pl.String).alias("reason")
-    codes = _codes(settings.reasons)
+    distinct = frozenset(reasons.unique().drop_nulls().cast(pl.String))
+    return _read(distinct, settings.reasons, settings.phrases).cast({"reason": reasons.dtype})
+
+
+@lru_cache(maxsize=8)  # most months have the same reasons
+def _read(reasons: frozenset[str], own: Reasons, phrases: Phrases) -> pl.DataFrame:
+    codes = _codes(own)
     key = fold(pl.col("reason"))
     listed = pl.coalesce(
         *(
@@ -35,10 +40,10 @@ def read_reasons(reasons: pl.Series, settings: Labels) -> pl.DataFrame:
     meaning = pl.coalesce("listed", pl.col("meaning").cast(MEANING), pl.lit("unmapped", MEANING))
     blames_fit = meaning.is_in(["too_small", "too_large", "no_direction"])
     return (
-        read_text(distinct, settings.phrases)
+        read_text(pl.Series(sorted(reasons), dtype=pl.String), phrases)
         .with_columns(listed=listed)
         .select(
-            pl.col("reason").cast(reasons.dtype),
+            "reason",
             meaning=meaning,
             area=pl.when(blames_fit).then("area"),
             is_listed=pl.col("listed").is_not_null(),

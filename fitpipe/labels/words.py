@@ -25,7 +25,7 @@ def data(name: str) -> dict[str, Any]:
 
 def phrases(written: Iterable[str]) -> list[str]:
     """The phrases of a list, with each choice in braces spelled out: "hip{,s}" is two."""
-    spelled = []
+    spelled: list[str] = []
     for phrase in written:
         parts = (part.split(",") for part in re.split("[{}]", phrase))
         spelled += map("".join, product(*parts))

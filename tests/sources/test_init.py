@@ -151,6 +151,11 @@ JOINS = {
         ("Order,SKU,Date,Reason code,Reason text", "{order},TEE-{size},2026-01-20,R{n},{reason}"),
         {"columns": {"reason": "Reason text"}},
     ),
+    "a heading has a detail": (
+        PLAIN,
+        ("Order,SKU,Date,Reason,Subreason", "{order},TEE-{size},2026-01-20,Fit issue,{reason}"),
+        {"columns": {"reason": "Subreason", "parent_reason": "Reason"}},
+    ),
 }
 
 
@@ -199,3 +204,25 @@ def test_one_file_may_hold_orders_and_their_returns(tmp_path):
         ["8"],
         ["9"],
     )
+
+
+def test_numbers_that_match_by_chance_are_no_order_ids(tmp_path):
+    orders = (f"{n},A,2026-01-02" for n in range(1, 40))
+    written(tmp_path, "\n".join(["Order,SKU,Date", *orders]), "orders.csv")
+    returns = (f"{n},{2 * n},{900 + n},2026-01-20,small" for n in range(1, 15))
+    written(tmp_path, "\n".join(["No,RMA,Order,Date,Reason", *returns]), "returns.csv")
+    sources, output = initialised(tmp_path)
+    assert sources["returns"]["columns"]["order_id"] == "Order"
+    assert "most rows join no order line" in output
+
+
+def test_a_first_row_that_is_data_is_not_quoted(tmp_path):
+    rows = [f"{n},2026-01-20,{why},anna@shop.test" for n, why in enumerate(["Size", "Torn", "Fit"])]
+    written(tmp_path, "\n".join(rows), "returns.csv")
+    assert "anna" not in initialised(tmp_path)[1] + (tmp_path / "fitpipe.toml").read_text("utf-8")
+
+
+def test_a_status_is_known_by_its_values(tmp_path):
+    rows = ["Credit Entry,Order,SKU,Date", "DELIVERED,1,A,2026-01-02", "CANCELLED,2,A,2026-01-02"]
+    written(tmp_path, "\n".join(rows), "orders.csv")
+    assert initialised(tmp_path)[0]["orders"]["columns"]["status"] == "Credit Entry"

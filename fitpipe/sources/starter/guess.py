@@ -6,6 +6,7 @@ import polars as pl
 
 from fitpipe.core.inputs import COLUMNS, DESCRIBES_LINES, Kind, Type
 from fitpipe.core.settings.scoring import USUAL_SEGMENTS
+from fitpipe.sources import statuses
 from fitpipe.sources.reading import key
 from fitpipe.sources.starter import looks
 from fitpipe.sources.starter.headers import UNKNOWN, candidates, concepts
@@ -42,6 +43,8 @@ def guess(kind: Kind, rows: pl.DataFrame) -> dict[str, str]:
     wanted = list(dict.fromkeys([*COLUMNS[kind], *names, *segments]))
     # A header that is a column's own name is read as that column, whatever else it could be.
     own = {c: h for c in wanted for h in rows.columns if key(h) == key(c) and c not in names}
+    if len(candidates("reason", rows.columns)) > 1:
+        own.pop("reason", None)
     chosen = dict(own)
     # "Product" is a name, and not an id, if it holds the size.
     for column in sorted(wanted, key=lambda column: column == "product_id"):
@@ -49,12 +52,16 @@ def guess(kind: Kind, rows: pl.DataFrame) -> dict[str, str]:
         if column in own or (column in names and chosen.keys() & {"size", "variant"}):
             continue
         fitting = [h for h in candidates(column, free) if _looks_right(kind, column, rows[h])]
-        if column == "reason" and fitting:
-            # Of a code and its description, the one that can be read.
-            fitting = [max(fitting, key=lambda header: looks.reasons(rows[header]) > MOST)]
+        if column == "reason" and len(fitting) > 1:
+            chosen = _reasons(rows.select(fitting)) | chosen
+            continue
         if header := next(iter(fitting), None) or _by_values(column, rows.select(free)):
             chosen[column] = header
-    return {column: chosen[column] for column in wanted if column in chosen}
+    if kind == "orders" and not statuses.find(kind, rows.columns):
+        free = [header for header in rows.columns if header not in chosen.values()]
+        if header := next((h for h in free if looks.order_statuses(rows[h]) > NEARLY_ALL), None):
+            chosen["status"] = header
+    return {column: chosen[column] for column in (*wanted, "status") if column in chosen}
 
 
 def sku_pattern(rows: pl.DataFrame, chosen: dict[str, str]) -> str | None:
@@ -69,6 +76,13 @@ def sku_pattern(rows: pl.DataFrame, chosen: dict[str, str]) -> str | None:
     # Numbers alone could be colours, or part of the style.
     is_sized = looks.sizes(ends) > NEARLY_ALL and looks.sizes_in_words(ends) > MOST
     return _SIZE_LAST if is_sized else None
+
+
+def _reasons(rows: pl.DataFrame) -> dict[str, str]:
+    """Of a code, a heading and a detail: the one that says most, and one to stand in for it."""
+    known = [cells for cells in rows if looks.reasons(cells) > MOST] or rows.get_columns()[:1]
+    best = sorted(known, key=lambda c: (looks.is_prose(c), -round(looks.directions(c), 1)))
+    return dict(zip(("reason", "parent_reason"), (cells.name for cells in best), strict=False))
 
 
 def _looks_right(kind: Kind, column: str, cells: pl.Series) -> bool:

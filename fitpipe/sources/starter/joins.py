@@ -68,6 +68,11 @@ class Joins:
             if best > self.rate(other):
                 vars(orders).update(vars(chosen[0]))
                 vars(other).update(vars(chosen[1]))
+        if other.kind == "returns" and not self._rows(other).width:
+            # Nothing joins. Where only the line is lacking, read the order ids to show them.
+            whole = _changed(other, {"sku": ""})
+            if not other.columns.keys() & {"sku", "line_id"} and self._rows(whole).height:
+                other.values = whole.values
         self._joined.append(other)
 
     def rate(self, other: Found, orders: Sequence[Found] = ()) -> float:
@@ -153,12 +158,15 @@ def _pairs(column: str, ours: dict[str, pl.Series], theirs: dict[str, pl.Series]
         return list(dict.fromkeys(named))
 
     def others(headers: Sequence[str]) -> list[str]:
-        # Small numbers match anything, so a line's id needs a header that says nothing else.
+        # Small numbers match anything, so an id needs a header that says nothing else.
         vague = {UNKNOWN, "id", "ref", "name"} | ({"product"} if column == "line_id" else set())
-        return [h for h in headers if column == "order_id" or concepts(h) <= vague]
+        if column == "order_id":
+            return [h for h in headers if "order" in concepts(h) or "return" not in concepts(h)]
+        return [h for h in headers if concepts(h) <= vague]
 
     a, b = list(ours), list(theirs)
-    pairs = [*product(fit(a), fit(b)), *product(fit(a), others(b)), *product(others(a), fit(b))]
+    unnamed = [header for header in others(b) if not looks.is_counter(theirs[header])]
+    pairs = [*product(fit(a), fit(b)), *product(fit(a), unnamed), *product(others(a), fit(b))]
     changes = []
     for x, y in dict.fromkeys(pairs):
         prefixes = _prefixes(ours[x], theirs[y]) if column == "order_id" else ("", "")

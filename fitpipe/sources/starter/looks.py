@@ -7,8 +7,10 @@ import polars as pl
 from fitpipe.core.settings.labels import Labels
 from fitpipe.labels.reasons import read_reasons
 from fitpipe.labels.size_systems import read_size
-from fitpipe.sources import dates, garments, values
+from fitpipe.labels.words import DIRECTIONS
+from fitpipe.sources import dates, garments, statuses, values
 
+_TEXTS = 500  # enough to judge by, where each is read in Python
 # What a column about returns says of a line that was kept. DuckDB reads this pattern too.
 KEPT = r"(?i)^(0(\.0)?|false|n|no|nein|non|nee|n/?a|none|nat|-+|kept|(not?|non)[ _-]?return(ed)?)?$"
 
@@ -58,14 +60,16 @@ def names_with_sizes(column: pl.Series) -> float:
 
 
 def reasons(column: pl.Series) -> float:
-    read = read_reasons(_given(column).head(500), Labels())
-    known = read.filter(pl.col("meaning") != "unmapped")["reason"]
-    return _mean(_given(column).head(500).is_in(known.implode()))
+    return _meaning(column, pl.col("meaning") != "unmapped")
+
+
+def directions(column: pl.Series) -> float:
+    return _meaning(column, pl.col("meaning").is_in(DIRECTIONS))
 
 
 def fit_reasons(column: pl.Series) -> float:
     """Reasons, among which are both complaints about size and others."""
-    meanings = set(read_reasons(_given(column).head(500), Labels())["meaning"])
+    meanings = set(read_reasons(_given(column).head(_TEXTS), Labels())["meaning"])
     of_size = meanings & {"too_small", "too_large", "no_direction"}
     is_mixed = of_size and meanings & {"taste", "faulty"}
     return reasons(column) if is_mixed and sizes(column) < 0.5 else 0
@@ -76,12 +80,36 @@ def returned(column: pl.Series) -> float:
     return _mean(~column.fill_null("").str.contains(KEPT))
 
 
+def order_statuses(column: pl.Series) -> float:
+    """Statuses on every row, of which some end an order and some do not."""
+    if column.null_count() > len(column) / 20 or is_prose(column) or flags(column):
+        return 0
+    read = statuses.flagged(column.to_frame("cancelled"), "orders", {})["cancelled"]
+    return flags(read) if values.flag(read).drop_nulls().n_unique() == 2 else 0
+
+
+def is_prose(column: pl.Series) -> bool:
+    """Whether it has too many values to be a list to choose from."""
+    return column.head(_TEXTS).n_unique() > 60
+
+
+def is_counter(ids: pl.Series) -> bool:
+    """Whether distinct ids merely number the rows."""
+    numbers = ids.cast(pl.Int64, strict=False).drop_nulls().sort()
+    return len(numbers) >= 10 and numbers[-1] - numbers[0] + 1 == len(ids)
+
+
+def _meaning(column: pl.Series, test: pl.Expr) -> float:
+    texts = _given(column).head(_TEXTS)
+    return _mean(texts.is_in(read_reasons(texts, Labels()).filter(test)["reason"].implode()))
+
+
 def _given(column: pl.Series) -> pl.Series:
     return column.filter(values.is_given(column))
 
 
 def _share(column: pl.Series, test: Callable[[str], object]) -> float:
-    counts = _given(column).head(500).str.head(200).rename("text").value_counts().rows()
+    counts = _given(column).head(_TEXTS).str.head(200).rename("text").value_counts().rows()
     return sum(n for text, n in counts if test(text)) / (sum(n for _, n in counts) or 1)
 
 

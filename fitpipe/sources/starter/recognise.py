@@ -13,7 +13,7 @@ from fitpipe.sources.starter import looks
 from fitpipe.sources.starter.found import Found, as_toml
 from fitpipe.sources.starter.guess import DATED_BY, guess, sku_pattern
 from fitpipe.sources.starter.headers import candidates, concepts, kind_named
-from fitpipe.sources.starter.tables import Table, first_rows
+from fitpipe.sources.starter.tables import Table, first_rows, known_keys
 
 SAMPLE_ROWS = 5_000
 # A file with a return on more of its rows than this is a list of returns, and not of orders.
@@ -41,6 +41,8 @@ def recognise(alike: Sequence[Table]) -> list[Found]:
             Found(kind, table.name, title, sheet=table.sheet, preset=preset)
             for preset, kind, title in platform
         ]
+    if columns.listing(table.headers, known_keys(table.folder)) == "no header row":
+        return []
     rows = first_rows(alike, [h for h in dict.fromkeys(table.headers) if h.strip()], SAMPLE_ROWS)
     guesses = {kind: guess(kind, rows) for kind in get_args(Kind)}
     signs = _signs_of_a_return(rows, guesses) if _may_be_orders(rows, guesses) else []
@@ -125,7 +127,9 @@ def _signs_of_a_return(rows: pl.DataFrame, guesses: dict[Kind, dict[str, str]]) 
 def _returns_among(table: Table, guesses: dict[Kind, dict[str, str]], signs: list[str]) -> Found:
     """The returns in a file of orders, as a source with a preset that picks their rows."""
     orders, chosen = guesses["orders"], guesses["returns"]
-    line = {name: orders[name] for name in ("order_id", "line_id", "sku") if name in orders}
+    line = {
+        name: header for name, header in orders.items() if name in ("order_id", "line_id", "sku")
+    }
     found = _source(table, "returns", {**chosen, **line})
     if not concepts(chosen.get("returned_at", "")) & {"return", "refund"}:
         found.columns["returned_at"] = orders["ordered_at"]

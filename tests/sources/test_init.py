@@ -226,3 +226,8 @@ def test_a_status_is_known_by_its_values(tmp_path):
     rows = ["Credit Entry,Order,SKU,Date", "DELIVERED,1,A,2026-01-02", "CANCELLED,2,A,2026-01-02"]
     written(tmp_path, "\n".join(rows), "orders.csv")
     assert initialised(tmp_path)[0]["orders"]["columns"]["status"] == "Credit Entry"
+
+
+def test_sizes_that_share_a_line_are_pointed_out(tmp_path):
+    written(tmp_path, "Order,Style,Size,Date\n1,A,S,2026-01-02\n1,A,M,2026-01-02\n", "orders.csv")
+    assert "two sizes in one order share a Style" in initialised(tmp_path)[1]

@@ -54,6 +54,14 @@ def recognise(alike: Sequence[Table]) -> list[Found]:
     found = _source(table, kind, chosen)
     if kind in ("orders", "products"):
         found.sku_pattern = sku_pattern(rows, chosen)
+    ids = [chosen[name] for name in ("order_id", "line_id", "sku") if name in chosen]
+    if kind == "orders" and "size" in chosen and len(ids) > 1:
+        lines = rows.select(*dict.fromkeys([*ids, chosen["size"]])).drop_nulls().unique()
+        if lines.select(*dict.fromkeys(ids)).is_duplicated().any():
+            found.notes.append(
+                f"{table.name}: two sizes in one order share a {ids[-1]}, and would count as one "
+                "line. Export a line id, or a SKU for each size."
+            )
     return [found, _returns_among(table, guesses, signs)] if signs else [found]
 
 

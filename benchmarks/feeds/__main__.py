@@ -26,28 +26,39 @@ arguments = parser.parse_args()
 logging.disable(logging.WARNING)
 
 
-def trials(name, make, daily=None):
-    """For each run: whether it was blocked, the share of closed lines held back, and whether its
-    false fits were prevented."""
-    for number in range(arguments.runs):
-        rng = np.random.default_rng([arguments.seed, number, *name.encode()])
-        shop = make(rng, daily or np.exp(rng.uniform(np.log(20), np.log(2000))))
-        with TemporaryDirectory() as folder:
-            rules = (runs.whole if arguments.whole else runs.counted)(shop, Path(folder))
-        if rules is None:
-            yield True, np.nan, True
-            continue
-        seen = shop.returns.remove("is_broken")
-        closed = shop.lines.filter(col("day") <= seen["back"].max() - runs.WAIT).join(
-            rules, on="line"
-        )
-        unseen = closed.drop_nulls().join(seen, on="line", how="anti")
-        is_held = ~closed["rule"].is_in(["kept", "reason"])
-        yield False, is_held.mean(), (unseen["rule"] == "kept").sum() <= unseen.height / 10
+def trials(judge, name, make, daily=None):
+    """The mean, over the runs, of each figure that `judge` gives."""
+    figures = []
+    with TemporaryDirectory() as root:
+        for number in range(arguments.runs):
+            rng = np.random.default_rng([arguments.seed, number, *name.encode()])
+            shop = make(rng, daily or np.exp(rng.uniform(np.log(20), np.log(2000))))
+            # Runs on counts share a warehouse, for the verdicts that it remembers.
+            folder = Path(root) / str(number * arguments.whole)
+            folder.mkdir(exist_ok=True)
+            rules, is_blocked = (runs.whole if arguments.whole else runs.counted)(shop, folder)
+            figures.append(judge(None if rules is None else closed_lines(shop, rules), is_blocked))
+    return np.nanmean(figures, axis=0)
 
 
-def shares(*trial):
-    return np.ma.masked_invalid(np.array(list(trials(*trial)), float)).mean(axis=0)
+def closed_lines(shop, rules):
+    seen = shop.returns.remove("is_broken")
+    closed = shop.lines.filter(col("day") <= seen["back"].max() - runs.WAIT).join(rules, on="line")
+    is_seen = col("line").is_in(seen["line"].implode())
+    return closed.with_columns(is_missing=col("back").is_not_null() & ~is_seen)
+
+
+def is_prevented(lines, _):
+    return lines is not None and ((lines.filter("is_missing")["rule"] == "kept").mean() or 0) <= 0.1
+
+
+def is_caught(lines, is_blocked):
+    return is_prevented(lines, is_blocked) or is_blocked()
+
+
+def harm(lines, is_blocked):
+    held = np.nan if lines is None else (~lines["rule"].is_in(["kept", "reason"])).mean()
+    return is_blocked(), held
 
 
 def row(*cells):
@@ -61,20 +72,19 @@ def header(*names):
 
 
 if "faults" in arguments.tables:
-    header("Fault", "Caught", "By a block")
+    header("Fault", "Caught")
     for name, make in FAULTS.items():
-        blocked, _, caught = shares(name, make)
-        row(name, caught, blocked)
+        row(name, trials(is_caught, name, make))
 if "ordinary" in arguments.tables:
     header("Ordinary shop", "Blocked", "Closed lines held back")
     for name, make in ORDINARY.items():
-        row(name, *shares(name, make)[:2])
+        row(name, *trials(harm, name, make))
 if "smallest" in arguments.tables:
     sizes = (20, 200, 2000)
-    header("Returns missing", *(f"Caught at {daily:,} lines a day" for daily in sizes))
+    header("Returns missing", *(f"Prevented at {daily:,} lines a day" for daily in sizes))
     for share, length in ((1, 4), (1, 7), (0.5, 10), (0.5, 21), (0.35, 42), (0.25, 42)):
         name, make = (
             f"{share:.0%} for {length} days",
             partial(missing_weeks, share=share, length=length),
         )
-        row(name, *(shares(name, make, daily)[2] for daily in sizes))
+        row(name, *(trials(is_prevented, name, make, daily) for daily in sizes))

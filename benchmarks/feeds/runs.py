@@ -1,6 +1,7 @@
 """Two ways to run a shop: the whole pipeline on files, or its detector and gate on daily counts.
 
-Each gives the `line` and `rule` of every order line, or None if the gate blocks the run.
+Each gives the `line` and `rule` of every order line, and a function that says whether the gate
+blocks the run. The gate is most of the time, and a fault that is prevented need not ask it.
 """
 
 from datetime import timedelta
@@ -56,8 +57,8 @@ def whole(shop, folder):
     try:
         labels = run(shop.returns, shop.days - 1).table("fit_labels")
     except fitpipe.BlockedError:
-        return None
-    return labels.select("rule", line=col("order_id").cast(pl.UInt32))
+        return None, lambda: True
+    return labels.select("rule", line=col("order_id").cast(pl.UInt32)), lambda: False
 
 
 def counted(shop, folder):
@@ -97,10 +98,11 @@ def counted(shop, folder):
         describe_join=lambda _: "",
         **counts.evidence(),
     )
-    is_blocked = (
-        gate.check(evidence, settings, ()).filter(severity="blocking", outcome="failed").height
-    )
-    return None if is_blocked else lines.select("line", "rule")
+
+    def is_blocked():
+        return "failed" in gate.check(evidence, settings, ()).filter(severity="blocking")["outcome"]
+
+    return lines.select("line", "rule"), is_blocked
 
 
 def _line_days(lines):

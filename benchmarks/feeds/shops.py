@@ -115,6 +115,12 @@ def return_fee(rng, daily):
     return usual(rng, daily, days, rate=np.where(is_charged, rng.uniform(0.7, 0.9), 1))
 
 
+def slower_carrier(rng, daily):
+    days = history(rng)
+    start, slower = rng.integers(60, days - 60), rng.integers(2, 8)
+    return usual(rng, daily, days, booked=lambda day: np.where(day >= start, day + slower, day))
+
+
 def new_category(rng, daily):
     days = history(rng)
     return usual(rng, daily, days, launch=days - rng.integers(10, 200))
@@ -129,6 +135,7 @@ ORDINARY = {
     "A sale": sale,
     "A backlog that clears": backlog,
     "A new return fee": return_fee,
+    "A slower carrier": slower_carrier,
     "A new category": new_category,
 }
 

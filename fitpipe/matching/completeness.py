@@ -89,7 +89,7 @@ def _never_returned(weeks: pl.DataFrame, settings: Labels) -> Iterator[Hold]:
                 **named,
             )
             weeks = weeks.remove(hold.covers("week"))
-            if not any(entry.is_about(**named) for entry in settings.few_returns):
+            if not any(entry.always_covers(**named) for entry in settings.few_returns):
                 yield hold
 
 
@@ -145,11 +145,13 @@ def _feed_gaps(
         return Feed(lines, (ordered, returned, rows["returned_lines"].to_numpy()))
 
     def shortfalls(feed: Feed, sources: list[str]) -> list[Shortfall]:
-        entries = (
+        entries = [
             entry
             for entry in settings.few_returns
             if any(entry.is_about(channel=channel, source=source) for source in sources)
-        )
+        ]
+        if not all(entry.first or entry.last for entry in entries):
+            return []
         days = ((day - start).days + after for e in entries for after, day in enumerate(e.dates))
         return list(feed.shortfalls([day for day in days if 0 < day < feed.days]))
 

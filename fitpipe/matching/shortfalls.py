@@ -86,7 +86,7 @@ class Feed:
         ordered, returned, counts = rows
         self.days = days = len(lines)
         self._lines, self._rows, self._orders_vary = lines, rows, orders_vary
-        delays = np.minimum(returned - ordered, _LONGEST_DELAY)
+        self._delays = delays = np.minimum(returned - ordered, _LONGEST_DELAY)
         self.by_day = np.bincount(ordered + delays, counts, days)
         self._by_order, self._by_delay = (
             np.bincount(ordered, counts, days),
@@ -101,11 +101,12 @@ class Feed:
                 break
             self._refit()
 
-    def due(self, last_order: int | None = None) -> Array:
-        """The returns of each day at a feed level of 1, on all orders or those up to a day."""
-        lines = (self._lines * self._order_level)[: None if last_order is None else last_order + 1]
-        due = np.convolve(np.pad(lines, (0, self.days - len(lines))), self._delay_share)
-        return due[: self.days] * self._weekday_share
+    def due(self) -> Array:
+        """The returns of each day at a feed level of 1."""
+        return self._arriving(self._lines * self._order_level, self._delay_share)
+
+    def _arriving(self, lines: Array, delay_share: Array) -> Array:
+        return np.convolve(lines, delay_share)[: self.days] * self._weekday_share
 
     def _ahead(self) -> Array:
         """The feed's level on each day, and nothing on the days that have not come."""
@@ -127,12 +128,18 @@ class Feed:
             self._order_level = _levels(self._by_order, self._due_by_order(), steps)
 
     def _add_step(self) -> bool:
-        """Add the step that explains most, if beyond chance. A tie counts against the feed."""
+        """Add the step that explains most, if it is beyond chance."""
         step, steps = oddest_stretch(self.by_day, self.due() * self._feed_level), self._feed_steps
         if self._orders_vary:
             other = oddest_stretch(self._by_order, self._due_by_order() * self._order_level)
-            is_plausible = _LOWEST_ORDER_LEVEL < other.level < 1 / _LOWEST_ORDER_LEVEL
-            if is_plausible and other.evidence > step.evidence + self.dispersion:
+            level = other.level if other.level < 1 else 1 / other.level
+            # In a small shop the two look alike. A mild change that lasts is likelier a fee or a
+            # season, and any other is likelier a fault.
+            is_like_a_fee = level > 0.62 and other.stop - other.start >= 56
+            margin = self.dispersion * (-4 if is_like_a_fee else 1)
+            if level > _LOWEST_ORDER_LEVEL and other.evidence > max(
+                step.evidence + margin, EVIDENCE * self.dispersion
+            ):
                 step, steps = other, self._order_steps
         if step.evidence < EVIDENCE * self.dispersion:
             return False
@@ -164,7 +171,7 @@ class Feed:
             evidence = missing + returned * np.log(max(returned, 1) / expected)
             if evidence < EVIDENCE * self.dispersion * 0.8:
                 continue
-            if not self._is_made_up(stop - 1, missing, usual[start]):
+            if not self._is_made_up(start, stop - 1, missing, usual[start]):
                 # The ends are uncertain by the days that it takes to gather some evidence.
                 doubt = int(3 * self.dispersion * (stop - start) / evidence) + 1
                 yield self._dated(start, stop - 1, returned, expected, doubt)
@@ -172,7 +179,7 @@ class Feed:
     def lacks(self, gap: Shortfall, gaps: list[Shortfall]) -> bool:
         """Whether this, the sum of several sources, lacks what one of them lacks in one of its
         gaps. It does not if another source took over, or if the source is a trifle."""
-        due = np.convolve(self._lines, self._delay_share)[: self.days] * self._weekday_share
+        due = self.due()
         is_usual = np.ones(self.days, bool)
         for other in gaps:
             is_usual[other.first : other.last + 1] = False
@@ -184,11 +191,17 @@ class Feed:
         proof = chance if gap.first_order < 0 else 0
         return bool(missing > 0.05 * expected and lacking > max(0.4 * missing, proof))
 
-    def _is_made_up(self, last: int, missing: float, usual: float) -> bool:
-        """Whether the returns were only late, as after a holiday or a backlog."""
+    def _is_made_up(self, first: int, last: int, missing: float, usual: float) -> bool:
+        """Whether the returns were only late: after a holiday, a backlog or a change of carrier."""
         ordered, returned, counts = self._rows
         later = counts[(ordered <= last) & (returned > last)].sum()
-        surplus = later - usual * self.due(last)[last + 1 :].sum()
+        # Late means by the delays of the months before, where there were enough returns.
+        is_before = (ordered >= first - 150) & (ordered < first - 30)
+        before, shares = np.bincount(self._delays, counts * is_before), self._delay_share
+        if before.sum() >= 200:
+            shares = before * shares.sum() / before.sum()
+        lines = self._lines * self._order_level * (np.arange(self.days) <= last)
+        surplus = later - usual * self._arriving(lines, shares)[last + 1 :].sum()
         allowance = max(0.25 * missing, 2.5 * np.sqrt(later * self.dispersion))
         return bool(surplus >= max(0.5 * missing, missing - allowance))
 

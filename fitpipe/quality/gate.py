@@ -69,7 +69,10 @@ def check(evidence: Evidence, settings: Settings, accept: Collection[str]) -> pl
     findings: list[Finding] = []
     for name, rows in measured.items():
         due = [each for each in expectations if each.query == name]
-        verdicts = judge.verdicts(rows, due, "COMPLETE") if rows.height else [{}] * len(due)
+        # The other columns serve the messages. Without them, more verdicts hold from run to run.
+        has_condition = any("row_condition" in each.kwargs for each in due)
+        judged = rows if has_condition else rows.select(sorted({each.column for each in due}))
+        verdicts = judge.verdicts(judged, due, "COMPLETE") if rows.height else [{}] * len(due)
         for expectation, verdict in zip(due, verdicts, strict=True):
             findings += _built_in_findings(expectation, verdict, rows, evidence, settings)
     frames |= {"labels": measured["labels"], "measures": _measures(expectations, measured)}

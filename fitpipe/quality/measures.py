@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable
 
 import polars as pl
 
+from fitpipe.core import parallel
 from fitpipe.core.database import query, sql
 from fitpipe.core.evidence import Evidence
 from fitpipe.core.facts import Frames
@@ -50,13 +51,17 @@ def inputs(evidence: Evidence, settings: Settings) -> Frames:
         "holds": pl.DataFrame([dict(hold) for hold in evidence.holds], _HOLDS),
         "few_returns": pl.DataFrame(few_returns, _FEW_RETURNS, orient="row"),
     }
-    shared = {file.stem for file in (bundled("sql") / "quality" / "shared").glob("*.sql")}
-    return frames | {name: _rows(f"shared/{name}", frames) for name in shared - set(frames)}
+    files = (bundled("sql") / "quality" / "shared").glob("*.sql")
+    shared = [file.stem for file in files if file.stem not in frames]
+    found = parallel.each(lambda name: _rows(f"shared/{name}", frames), shared)
+    return frames | dict(zip(shared, found, strict=True))
 
 
 def measure(queries: Iterable[str], frames: Frames) -> Frames:
     """Each query's rows, in a fixed order."""
-    return {name: _rows(name, frames).sort(pl.all()) for name in dict.fromkeys(queries)}
+    names = list(dict.fromkeys(queries))
+    found = parallel.each(lambda name: _rows(name, frames).sort(pl.all()), names)
+    return dict(zip(names, found, strict=True))
 
 
 def rows_to_remember(evidence: Evidence, accepted: Collection[str]) -> pl.DataFrame:

@@ -84,6 +84,9 @@ class FewReturns(Section):
         named = self.model_dump(include={"source", "channel", "category"}, exclude_none=True)
         return named.items() <= subject.items()
 
+    def always_covers(self, **subject: str) -> bool:
+        return not (self.first or self.last) and self.is_about(**subject)
+
 
 class Reasons(Section):
     """The shop's own reason codes, by meaning."""

@@ -89,7 +89,7 @@ DESCRIBES_LINES: tuple[Kind, ...] = ("orders", "products", "customers")
 @dataclass
 class Unit:
     """The smallest piece of a source that is read again when it changes: a file, or a slice of
-    a database table. Of two rows with one key, that in the unit whose name sorts last wins."""
+    a database table. Of two rows with one key, that in the newer unit wins."""
 
     name: str  # safe to publish: a path relative to the settings file, never a password
     stamp: str  # changes whenever the content does; reading a database brings it up to date

@@ -119,6 +119,13 @@ class Catalog(BaseModel):
                 found[part.group][part.month].append(_Ranked(part, pull.source, ranks))
         return {group: dict(months) for group, months in found.items()}
 
+    @cached_property
+    def _spans(self) -> dict[tuple[str, int], tuple[date, date]]:
+        days: dict[tuple[str, int], list[date]] = defaultdict(list)
+        for part in (part for pull in self.pulls for part in pull.partitions):
+            days[part.group, part.month] += filter(None, (part.first, part.last))
+        return {key: (min(own), max(own)) for key, own in days.items() if own}
+
     def _ranked(self, group: str, month: int, model: str | None) -> list[_Ranked]:
         every = self._by_month.get(group, {}).get(month, [])
         return [one for one in every if model is None or model in one.partition.names]
@@ -142,8 +149,7 @@ class Catalog(BaseModel):
 
     def span(self, group: str, month: int) -> tuple[date, date] | None:
         """The first and last dates on the rows."""
-        days = [day for p in self.partitions(group, month) for day in (p.first, p.last) if day]
-        return (min(days), max(days)) if days else None
+        return self._spans.get((group, month))
 
     def rows(self, group: str, month: int) -> int:
         return sum(unit.rows for part in self.partitions(group, month) for unit in part.checksums)

@@ -114,6 +114,8 @@ def _other_sizes(
 
 def _reorders(returned: pl.DataFrame, reorders: pl.DataFrame, settings: Labels) -> pl.DataFrame:
     """The returned lines whose customer soon ordered a neighbouring size, and kept it."""
+    if reorders.is_empty():
+        return returned.clear().with_columns(on="returned_on", other_size="size")
     again = col("ordered_on_again")
     pairs = returned.join(reorders, on=["customer_id", "product_id"], suffix="_again").filter(
         col("order_id") != col("order_id_again"),

@@ -1,12 +1,13 @@
 """Read what each return says: its reason, its comment and where the garment failed."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import polars as pl
 from polars import col
 
 from fitpipe.core.rows import complete
-from fitpipe.core.settings.labels import Labels
+from fitpipe.core.settings.labels import Labels, Phrases, Reasons
 from fitpipe.labels.comments import read_comments
 from fitpipe.labels.reasons import read_reasons
 
@@ -33,7 +34,7 @@ def parse_returns(returns: pl.DataFrame, settings: Labels) -> ParsedReturns:
         .sort("returned_on", maintain_order=True)
     )
     given = pl.concat([returns["reason"], returns["parent_reason"].drop_nulls()])
-    reasons = read_reasons(given, settings).select("reason", "meaning", "area")
+    reasons = _meanings(frozenset(given.unique().drop_nulls()), settings.reasons, settings.phrases)
     mapped = reasons.filter(col("meaning") != "unmapped")["reason"].implode()
     # A platform's own heading stands in for a reason that the shop worded itself.
     by_parent = col("parent_reason").is_in(mapped) & col("reason").is_in(mapped).ne_missing(True)
@@ -51,3 +52,12 @@ def parse_returns(returns: pl.DataFrame, settings: Labels) -> ParsedReturns:
     statements = read_comments(returns["comment"], settings)
     comments = statements.join(returns.select("row", "line_key", "returned_on"), on="row")
     return ParsedReturns(returns.drop("comment"), comments.drop("row"))
+
+
+@lru_cache(maxsize=8)
+def _meanings(reasons: frozenset[str], own: Reasons, phrases: Phrases) -> pl.DataFrame:
+    """Most shops' months all have the same few reasons."""
+    read = read_reasons(
+        pl.Series(list(reasons), dtype=pl.String), Labels(reasons=own, phrases=phrases)
+    )
+    return read.select("reason", "meaning", "area")

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 import polars as pl
 
@@ -36,8 +37,9 @@ def _once_each(
     function: Callable[..., object], dtype: pl.DataType, *columns: pl.Series
 ) -> pl.Series:
     """The function's result for each row, computed once for each distinct row without a null."""
+    if not all(column.count() for column in columns):
+        return pl.Series(columns[0].name, dtype=dtype).clear(len(columns[0]))
     rows = pl.DataFrame({f"size_{n}": column for n, column in enumerate(columns)})
-    rows = rows.cast({pl.Null: pl.String})
     distinct = rows.unique().drop_nulls()
     results = [function(*sizes) for sizes in distinct.cast(pl.String).rows()]
     known = distinct.with_columns(result=pl.Series(results, dtype=dtype))
@@ -99,6 +101,7 @@ class _Ladders:
         return min(gap_between(name, a[name], b[name]) for name in a.keys() & b.keys())
 
 
+@lru_cache(maxsize=100_000)
 def _key(text: str) -> str:
     places = sorted(read_size(text).items())
     named = (

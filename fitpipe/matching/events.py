@@ -14,6 +14,7 @@ from fitpipe.matching.outcomes import (
     IS_USED,
     UNMATCHED,
     USED,
+    Columns,
     deduplicate,
     row_days,
 )
@@ -29,7 +30,7 @@ _SAID = ("returned_on", "reason", "parent_reason", "comment", "exchange_size", "
 _HAS_ID = col("return_id").is_not_null()
 _IS_CANCELLED = col("cancelled").fill_null(False)
 # A return is its id and its line. Without an id, all rows that say something else are returns.
-_RETURN = (
+_RETURN: Columns = (
     *("line_key", *_UNJOINED, "return_id", "is_rejected", "is_guess"),
     pl.when(col("order_id").is_null()).then("customer_id"),
     *(pl.when(~_HAS_ID).then(name) for name in _SAID),
@@ -116,8 +117,13 @@ def load_feedback(scope: Scope, month: int, lines: Lines) -> tuple[pl.DataFrame,
     """line_key and surveyed, the latest answer that the run sees; and the rows' row_days."""
     pairs = join_lines(scope.read("feedback", month, order_ids=lines.order_ids), lines.every)
     is_later = col("answered_on") > scope.as_of
-    outcome = pl.when(is_later | ~col("is_visible")).then(AFTER_AS_OF)
-    outcome = outcome.when("is_visible").then(USED).otherwise(UNMATCHED)
+    outcome = (
+        pl.when(is_later | ~col("is_visible"))
+        .then(AFTER_AS_OF)
+        .when("is_visible")
+        .then(USED)
+        .otherwise(UNMATCHED)
+    )
     pairs = deduplicate(
         scope,
         pairs.with_columns(outcome),

@@ -99,7 +99,7 @@ def account_shared(scope: Scope, consulted: dict[int, list[pl.DataFrame]]) -> pl
         for month in catalog.months(group):
             users = (one for one in consulted if month == NO_MONTH or month in browsed[one])
             used = [frame for one in users for frame in consulted[one]]
-            for model in catalog.names(group, month) or [None]:
+            for model in catalog.names(group, month) if group == BROWSING else [None]:
                 found.append(shared_row_days(scope, group, month, model, used))
     return stack(found)
 

@@ -58,7 +58,8 @@ def join_lines(events: pl.DataFrame, lines: pl.DataFrame, *columns: str) -> pl.D
     """Each event, numbered as `row`, with its line's `line_key`, `is_visible` and these columns,
     or with nulls. One that names a SKU is repeated for every line of its order that has it."""
     taken = ("line_key", "is_visible", *columns)
-    left, found = events.with_row_index("row"), []
+    left = events.with_row_index("row")
+    found: list[pl.DataFrame] = []
     for keys in _JOINS:
         if not all(left[name].count() and lines[name].count() for name in keys):
             continue
@@ -71,6 +72,8 @@ def join_lines(events: pl.DataFrame, lines: pl.DataFrame, *columns: str) -> pl.D
             how="left",
             maintain_order="left_right",
         )
+        if not found and not joined["line_key"].has_nulls():
+            return joined.drop(on)
         found.append(joined.drop(on).drop_nulls("line_key"))
         left = joined.filter(col("line_key").is_null()).drop(*on, *taken)
     pairs = stack([*found, left.hstack(lines.select(taken).clear(left.height))])

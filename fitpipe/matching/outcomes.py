@@ -87,10 +87,10 @@ def row_days(rows: pl.DataFrame, day: str | None) -> pl.DataFrame:
     """Input rows by source, own date and outcome. A join may have repeated a `row`."""
     if "row" in rows and rows["row"].n_unique() < rows.height:
         rows = rows.sort("outcome").unique("row", keep="first")
-    counted = rows.group_by("source", "outcome", **{"day": day} if day else {}).len("rows")
+    counted = rows.group_by("source", "outcome", *filter(None, [day])).len("rows")
     return counted.select(
         col("source").cast(pl.String),
-        col("day") if day else pl.lit(None, pl.Date).alias("day"),
+        (col(day) if day else pl.lit(None, pl.Date)).alias("day"),
         col("outcome").cast(pl.String),
         col("rows").cast(pl.Int64),
     )

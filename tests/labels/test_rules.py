@@ -110,7 +110,9 @@ def test_first_matching_rule_decides(lines, rule, expected):
 
 
 def test_every_rule_has_a_case():
-    assert {rule for _, rule, _ in CASES.values()} == {rule.name for rule in RULES} - {"reorder"}
+    # These look beyond one order, and are tested with the matching.
+    wider = {"reorder", "feed_gap", "never_returned"}
+    assert {rule for _, rule, _ in CASES.values()} == {rule.name for rule in RULES} - wider
 
 
 def test_only_returns_without_an_explanation_are_unexplained():

@@ -60,9 +60,9 @@ def summary(runs: int, weekly_lines: int = 10_000, **changes: float) -> dict[str
 
 def main() -> None:
     cases = {
-        "10,000 lines a week": summary(40),
-        "2,000 lines a week": summary(40, 2_000),
-        "misfits come back 1 day later": summary(20, misfit_delay=12),
+        "10,000 lines a week": summary(150),
+        "2,000 lines a week": summary(150, 2_000),
+        "misfits come back 1 day later": summary(30, misfit_delay=12),
         "misfits come back 4 days later": summary(20, misfit_delay=15),
     }
     show([{"shop": name, **figures} for name, figures in cases.items()])

@@ -27,6 +27,8 @@ STORED = " (accumulated)"
 _LASTING = ("sku", "product_id", "size", "ordered_at", "reason", "model", "predicted_at")
 # In a small shop, fewer days may be alike by chance, or have no row at all.
 _FEWEST_DAYS = 7
+# An export that has only rolled on still has all but a few of the earlier one's rows for its days.
+_STILL_EXPORTED = 0.98
 
 
 def stored_unit(warehouse: Warehouse, source: Source) -> Unit:
@@ -57,6 +59,8 @@ def accumulated(
         exports=[*reversed(taken), name],
         passed_over=[n for n in waiting if n not in taken],
     )
+    for earlier in taken:
+        log.info("Also read, from a run that did not publish: %s", stored.find(earlier))
     units[0].stamp = merge.model_dump_json()
     if not warehouse.is_trial:
         stored.add_waiting(name, _oldest_first(export, units, kind).drop("unit"))
@@ -132,11 +136,19 @@ def _rolled_off(
         known = days(later)
         if not known or not known[0] - timedelta(_FEWEST_DAYS) <= ends[name] < known[-1]:
             continue
-        covered = stack(_full_days(rows, day) for rows in (history, later) if day in rows)
-        compared = waiting[name].join(covered, on=day, how="semi")
-        if _is_among(compared, stack([history, later]), kind).sum() >= compared.height / 2:
+        # The later export may begin in the middle of a day.
+        repeated = _share_among(waiting[name].filter(pl.col(day) > known[0]), later, kind)
+        if repeated >= _STILL_EXPORTED and _share_among(waiting[name], history, kind) >= 1 / 2:
             taken[name], later = waiting[name], _merged([waiting[name], later], kind)
     return taken
+
+
+def _share_among(rows: pl.DataFrame, others: pl.DataFrame, kind: Kind) -> float:
+    """Of the rows on days that the others cover, the share that they have too."""
+    if (day := DATED_BY[kind]) not in others:
+        return 1
+    compared = rows.join(_full_days(others, day), on=day, how="semi")
+    return _is_among(compared, others, kind).sum() / compared.height if compared.height else 1
 
 
 def _full_days(rows: pl.DataFrame, day: str) -> pl.DataFrame:

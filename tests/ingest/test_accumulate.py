@@ -22,17 +22,28 @@ def misfits(result):
     return result.table("fit_labels").filter(pl.col("label") != "fit").height
 
 
-@pytest.fixture
-def shop(tmp_path):
+def write_shop(folder):
     made = Shop(
-        tmp_path,
+        folder,
         orders=[line(str(n), ordered_at=day(n // 2)) for n in ORDERS],
         returns=returns(range(0, 60, 2)),
         predictions=[said(str(n)) for n in ORDERS],
     )
     made.configure(returns="accumulate = true")
-    made.run()
     return made
+
+
+@pytest.fixture(scope="module")
+def warehouse(tmp_path_factory):
+    made = write_shop(tmp_path_factory.mktemp("published"))
+    made.run()
+    return made.folder / "warehouse"
+
+
+@pytest.fixture
+def shop(tmp_path, warehouse):
+    shutil.copytree(warehouse, tmp_path / "warehouse", symlinks=True)
+    return write_shop(tmp_path)
 
 
 def blocked(shop, rows):
@@ -44,13 +55,14 @@ def blocked(shop, rows):
 def test_restoring_the_file_is_the_whole_cure_and_the_other_rows_are_kept_aside(shop, caplog):
     stored = shop.folder / "warehouse/kept/accumulated/returns"
     blocked(shop, returns(range(56), shop="other-"))
+    blocked(shop, returns(range(2, 62, 2)) + returns(range(30, 50), shop="other-"))
     shop.write("returns", returns(range(4, 64, 2)))
     result = shop.run()
     assert (misfits(result), result.table("input_rows").filter(source="returns")["rows"].sum()) == (
         32,
         32,
     )
-    (aside,) = stored.glob("aside/*")
+    aside = max(stored.glob("aside/*"), key=lambda file: pl.read_parquet(file).height)
     assert "56 rows that only a blocked or unfinished run read are not counted" in caplog.text
 
     (stored / "retry").mkdir()
@@ -79,7 +91,9 @@ def test_the_cache_does_not_outlive_the_stored_rows(shop):
 
 
 def test_the_newer_file_still_wins_when_both_have_left_the_export(shop):
-    rows = [returned("1", return_id="r", cancelled=flag) for flag in ("no", "yes")]
+    rows = [
+        returned("1", return_id="r", returned_at=day(20), cancelled=flag) for flag in ("no", "yes")
+    ]
     files = [
         shop.write("returns", [row], name) for row, name in zip(rows, ("b_9", "b_10"), strict=True)
     ]

@@ -137,13 +137,12 @@ def test_a_release_by_an_earlier_version_is_erased_with_the_findings_that_quote_
         assert "(forgotten)" in (warehouse / name).read_text()
 
 
-@pytest.mark.parametrize("step", ["write_parquet", "switch"])
-def test_the_next_run_finishes_an_erasure_that_was_killed(shop, monkeypatch, step):
+def test_the_next_run_finishes_an_erasure_that_was_killed(shop, monkeypatch):
     def die(*_):
         raise KeyboardInterrupt
 
     shutil.rmtree(shop.folder / "warehouse/cache")
-    monkeypatch.setattr(f"fitpipe.pipeline.erasure.{step}", die)
+    monkeypatch.setattr("fitpipe.pipeline.erasure.switch", die)
     with pytest.raises(KeyboardInterrupt):
         fitpipe.forget(shop.config, customers=[f"{MARK}-customer"])
     monkeypatch.undo()

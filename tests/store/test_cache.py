@@ -20,7 +20,6 @@ def cut(files):
 )
 def test_a_damaged_cache_is_rebuilt(shop, patterns):
     cache = shop.folder / "warehouse/cache"
-    shop.run()
     for pattern in patterns:
         cut(cache.glob(pattern))
     result = shop.run()

@@ -52,10 +52,10 @@ def selection_options(command: Callable[..., None]) -> Callable[..., None]:
 
 def warehouse_of(config: Path) -> "Warehouse":
     """The warehouse in the settings; or without any, the one that `run --orders ...` writes."""
-    from fitpipe.store import Warehouse
+    from fitpipe.store.warehouse import Warehouse, bare_warehouse
 
-    if config == Path("fitpipe.toml") and not config.exists() and Path("warehouse").is_dir():
-        return Warehouse(str(Path("warehouse").absolute()))
+    if folder := bare_warehouse(config):
+        return Warehouse(folder)
     from fitpipe.core.settings import load
 
     return Warehouse(load(config))

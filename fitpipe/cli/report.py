@@ -23,14 +23,11 @@ if TYPE_CHECKING:
 def report(config: Path, output: str | None) -> None:
     """Write the published result as one HTML file."""
     from fitpipe.report import write_report
-    from fitpipe.store.ownership import require_replaceable_report
 
     with (
         reading(config) as (warehouse, release),
         writing_report(output or warehouse.report) as file,
     ):
-        if not output:
-            require_replaceable_report(file)
         write_report(release, file)
 
 

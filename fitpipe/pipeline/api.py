@@ -16,6 +16,7 @@ from fitpipe.pipeline.request import resolve_as_of
 from fitpipe.pipeline.steps import Result
 from fitpipe.quality.validator import warm_up
 from fitpipe.store import Warehouse
+from fitpipe.store.warehouse import bare_warehouse
 
 File = str | PathLike[str]
 
@@ -95,7 +96,8 @@ def forget(
 ) -> erasing.Erased:
     """Erase these customers, with all their orders, and these orders from the warehouse and from
     PostgreSQL. Later runs leave them out of whatever they read."""
-    return erasing.forget(_settings(config), _names(customers), _names(orders))
+    place = (not isinstance(config, Settings) and bare_warehouse(config)) or _settings(config)
+    return erasing.forget(place, _names(customers), _names(orders))
 
 
 def _settings(config: File | Settings | None) -> Settings:

@@ -30,7 +30,7 @@ def clean_up(warehouse: Warehouse, records: dict[str, Record]) -> None:
     parts: set[str] = set()
     for folder in own(warehouse.runs, ID):
         run_id = folder.name
-        is_orphan = not (folder / "request.json").exists()
+        is_orphan = not own(folder, r"(request|plan)\.json")
         if run_id in published:
             remove(staging(warehouse, run_id))
         elif run_id in finished or age_of(run_id) > RUNS_MAY_TAKE or is_orphan:

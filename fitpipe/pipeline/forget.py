@@ -27,14 +27,16 @@ class Erased:
 
 
 @storage_faults()
-def forget(settings: Settings, customers: Collection[str], orders: Collection[str]) -> Erased:
+def forget(place: Settings | str, customers: Collection[str], orders: Collection[str]) -> Erased:
+    """`place` is the settings, or the folder of a warehouse that was made without any."""
+    settings = place if isinstance(place, Settings) else None
     asked = {
         column: pl.Series(column, [str(one).strip() for one in ids], pl.String)
         for column, ids in (("customer_id", customers), ("order_id", orders))
     }
     if not (customers or orders) or any("" in ids for ids in asked.values()):
         raise InputError("Give at least one --customer or --order, and no blank id.")
-    warehouse = Warehouse(settings)
+    warehouse = Warehouse(place)
     with opened(warehouse):
         catalog, forgotten = _published_rows(settings, warehouse), Forgotten.load(warehouse)
         for column, ids in asked.items():
@@ -50,7 +52,7 @@ def forget(settings: Settings, customers: Collection[str], orders: Collection[st
         forgotten.save(warehouse)
         erasure.finish(warehouse)
         release = warehouse.published()
-    if release and (target := settings.publish.postgres):
+    if release and settings and (target := settings.publish.postgres):
         from fitpipe.publish import postgres
 
         try:
@@ -64,13 +66,15 @@ def forget(settings: Settings, customers: Collection[str], orders: Collection[st
     return Erased(found["order_id"].drop_nulls().n_unique(), list(missing))
 
 
-def _published_rows(settings: Settings, warehouse: Warehouse) -> Catalog:
+def _published_rows(settings: Settings | None, warehouse: Warehouse) -> Catalog:
     """The source rows behind the published tables, read again if the cache has lost them."""
     if not (release := warehouse.published()):
         return Catalog()
     request = Request.find(warehouse, release.run_id)
     if request and is_usable(warehouse, request.catalog):
         return request.catalog
+    if settings is None:
+        return Catalog()
     return ingest(settings, new_id(), release.as_of, (), is_trial=True).catalog
 
 

@@ -20,6 +20,7 @@ from fitpipe.report.overview import Overview, blocking_findings
 from fitpipe.report.trends import trends
 from fitpipe.store import Release, Warehouse
 from fitpipe.store.files import Location, writing
+from fitpipe.store.ownership import require_replaceable_report
 
 TEMPLATES = Path(__file__).parent / "templates"
 # Together these keep the file under 5 MB. The page says what each of them left out.
@@ -35,7 +36,8 @@ def write_release(release: Release, target: Location | None) -> Location:
     standings = overview.standings[:MOST_MODELS]
     judged = overview.judged[:MOST_MODELS]
     decided = overview.days.group_by("rule").agg(pl.sum("lines"))
-    target = target or warehouse.report
+    if (target := target or warehouse.report) == warehouse.report:
+        require_replaceable_report(target)
     _write(
         target,
         "release.html",

@@ -2,6 +2,7 @@
 
 import stat
 from contextlib import AbstractContextManager, suppress
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -12,6 +13,13 @@ from fitpipe.store.release import MANIFEST, Release
 
 if TYPE_CHECKING:
     from fitpipe.core.settings import Settings
+
+
+def bare_warehouse(config: str | PathLike[str] | None) -> str | None:
+    """The folder that `run --orders ...` writes, if it is here and there are no settings."""
+    default, folder = Path("fitpipe.toml"), Path("warehouse")
+    is_bare = Path(config or default) == default and not default.exists() and folder.is_dir()
+    return str(folder.absolute()) if is_bare else None
 
 
 class Warehouse:

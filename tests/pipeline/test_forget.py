@@ -120,7 +120,7 @@ def test_her_orders_are_found_after_the_shop_has_taken_her_off_them(tmp_path):
     assert traces(shop) == set()
 
 
-def test_a_release_by_an_earlier_version_is_erased_with_the_findings_that_quote_the_order(shop):
+def test_an_earlier_versions_release_and_findings_are_erased_without_settings(shop, monkeypatch):
     warehouse, order = shop.folder / "warehouse", f"{MARK}-order4"
     for file in warehouse.glob("parquet/fit_labels/*"):
         rows = pl.read_parquet(file).drop("size").with_columns(retired=1)
@@ -131,7 +131,9 @@ def test_a_release_by_an_earlier_version_is_erased_with_the_findings_that_quote_
     pl.read_parquet(file).with_columns(message=pl.lit(message)).write_parquet(file)
     (warehouse / "blocked.json").write_text(json.dumps([{"check_name": "", "message": message}]))
     (warehouse / "report.html").write_text(f"{escape(message)} Made by fitpipe")
-    fitpipe.forget(shop.config, orders=order)
+    shop.config.unlink()
+    monkeypatch.chdir(shop.folder)
+    fitpipe.forget(orders=order)
     assert traces(shop, f"{order}'") == traces(shop, f'as "{order}') == set()
     for name in ("blocked.json", "report.html"):
         assert "(forgotten)" in (warehouse / name).read_text()

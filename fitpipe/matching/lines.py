@@ -63,7 +63,7 @@ def join_lines(events: pl.DataFrame, lines: pl.DataFrame, *columns: str) -> pl.D
     for keys in _JOINS:
         if not all(left[name].count() and lines[name].count() for name in keys):
             continue
-        if found:
+        if left.height < lines.height // 2:
             lines = lines.filter(col("order_id").is_in(left["order_id"].implode()))
         on = {f"_{name}": key for name, key in keys.items()}
         joined = left.with_columns(**on).join(

@@ -288,12 +288,14 @@ class Chaos:
                     "channel": pick(["de", "uk"]),
                     "brand": pick("ab"),
                     "customer_id": order % 3,
+                    "sku": "-".join(garment.values()),
                 }
             )
         if kind == "returns":
             reason = pick(["small", "large", "odd", "damaged", None])
-            return key | {
-                "returned_at": day(ordered + pick([3, 20, 70])),
+            in_store = {"customer_id": order % 3, "sku": "-".join(garment.values())}
+            return pick([key, key, key, in_store]) | {
+                "returned_at": pick([day(ordered + days) for days in (3, 20, 70)] * 3 + ["?"]),
                 "reason": reason,
                 "return_id": pick([None, "r"]),
                 "cancelled": pick([None, None, "yes"]),

@@ -90,37 +90,37 @@ def flagged(lines, models, segments, ids="product_id"):
     return published(ANALYSIS, lines, models, segments, ids, recent=recent)
 
 
-def main(runs=40):
+def main(runs=20):
     print("Share of runs that flag anything by chance")
     chances = {
         "products explain a tenth": {},
         "products explain half": {"by_product": 0.5},
         "2,000 lines of 60 products": {"size": 2000, "products": 60},
-        "four segments of 60 products": {"segments": [["department"]], "products": 60},
     }
+    few = {"four segments of 60 products": {"segments": [["department"]], "products": 60}}
     rentals = planted.rentals() if planted.RENTALS.is_dir() else None
-    # A SKU's stem serves just as a product_id does, and barcodes are no better than no ids.
-    for ids in ("none", "product_id"):
-        for name, shop in chances.items():
-            report(f"{ids}: {name}", (flags_chance(rng, ids, **shop) for rng in streams(runs)))
-        for groups in (20, 100) if rentals else ():
-            found = (flags_rentals(rng, *rentals, groups, ids) for rng in streams(runs))
+    cases = ("product_id", chances, [20], runs), ("none", chances | few, [20, 100], 2 * runs)
+    for ids, shops, groupings, times in cases:
+        for name, shop in shops.items():
+            report(f"{ids}: {name}", (flags_chance(rng, ids, **shop) for rng in streams(times)))
+        for groups in groupings if rentals else ():
+            found = (flags_rentals(rng, *rentals, groups, ids) for rng in streams(times))
             report(f"{ids}: rentals, {groups} groups", found)
+    stems = "SKUs that end in a size"
+    report(stems, (flags_chance(rng, stems) for rng in streams(runs)))
     report("orders of 50 lines", map(flags_wholesale, streams(runs)))
     print("Share of runs that find the planted fall")
     falls = {
         "products explain a tenth of the model's luck": {},
         "products explain three tenths": {"alike": 0.3},
-        "SKUs that end in a size": {"ids": "SKUs that end in a size"},
+        stems: {"ids": stems},
     }
     for name, shop in falls.items():
         report(name, (finds_fall(rng, **shop) for rng in streams(runs)))
     report("no ids, 35 points in one of eight", map(finds_large_fall, streams(runs)))
-    print("Share of runs that flag a differing return rate, and that blame the model for it")
+    print("Share of runs that put a differing return rate down to that alone")
     for shop in ({"false_reasons": 0.2}, {"kept": 0.7}):
-        causes = [causes_of_returns(rng, **shop) for rng in streams(runs // 2)]
-        report(f"{shop}: flagged", map(bool, causes))
-        report(f"{shop}: blamed", ("model" in own for own in causes))
+        report(str(shop), (causes_of_returns(rng, **shop) == {"return_rate"} for rng in streams(6)))
 
 
 if __name__ == "__main__":

@@ -64,7 +64,7 @@ def derive(totals: Totals, confusion_cells: pl.DataFrame, class_metrics: pl.Data
     if estimates:
         raw = _candidates(totals, class_metrics).select(*MATRIX, "class", "class_order", "recall")
         frames = {"estimates": stack(estimates), "matrices": matrices, "class_metrics": raw}
-        found[TABLE] = query("analyses/corrected_metrics", **frames)
+        found[TABLE] = query("analyses/corrected_metrics", None, **frames)
     if biases:
         names = ["model", "actual", "predicted", "fitting_share"]
         found["fitting_shares"] = pl.DataFrame(shares, names, orient="row")

@@ -30,16 +30,16 @@ def likeness_of(clusters: pl.DataFrame, by: Sequence[str]) -> pl.DataFrame:
     spread = _squares(col("hits") - recall * col("lines"), FINE_BUCKETS) / (recall * (1 - recall))
     pairs = _squares(col("lines"), FINE_BUCKETS) - total
     clusters = clusters.cast({"lines": pl.Float64, "hits": pl.Float64})
-    products = clusters.drop_nulls("product_bucket").group_by(by)
+    products = clusters.drop_nulls("product_bucket")
     # The largest customer may be a stand-in for many, such as "guest".
     customers = clusters.drop_nulls("customer_bucket")
-    customers = customers.filter(col("lines") < pl.max("lines").over(by)).group_by(by)
+    customers = customers.filter(col("lines") < pl.max("lines").over(by))
     correlation = pl.when(pairs > 0).then((spread - total) / pairs)
     return (
         clusters.select(by)
         .unique()
-        .join(products.agg(correlation=correlation), on=by, how="left")
-        .join(customers.agg(customer_effect=spread / total), on=by, how="left")
+        .join(products.group_by(by).agg(correlation=correlation), on=by, how="left")
+        .join(customers.group_by(by).agg(customer_effect=spread / total), on=by, how="left")
         .with_columns(col("correlation", "customer_effect").fill_nan(0).fill_null(0).round(8))
         .with_columns(col("correlation").clip(0, 1), col("customer_effect").clip(lower_bound=1))
     )

@@ -10,6 +10,8 @@ from benchmarks.methods.planted import answers, by_product, streams
 from fitpipe.analyses.weak_search import POOL
 from fitpipe.analyses.weak_segments import ANALYSIS, BY_CLUSTER, BY_SEGMENT
 from fitpipe.core.facts import PRODUCT_HISTORY
+from fitpipe.report.matrices import standing_of
+from fitpipe.report.sentences import weakest
 
 PAIRED = [["category"], ["height"], ["category", "height"]]
 IS_SMALL = pl.col("label") == 0
@@ -182,3 +184,12 @@ def test_matrix_counts_a_weight_as_that_many_rows_of_any_classes():
     (row,) = weighted.to_dict()["weak_segments"]
     assert (row["segment"], row["class"], row["support"]) == ("y", "c", 116)
     assert row["excess_cost"] == pytest.approx(66 - 116 * 6 / 56)
+
+
+def test_the_headline_names_no_missing_value_though_it_is_flagged():
+    rows = [(g, "a", p, n) for g in "xy" for p, n in (("a", 900), ("b", 100))]
+    table = pl.DataFrame([*rows, (None, "a", "b", 500)], ["g", "a", "p", "n"], orient="row")
+    found = fitpipe.matrix(table, "a", "p", by="g", weight="n")
+    frames = found.confusion_cells, found.class_metrics, found.segment_metrics, found.weak_segments
+    assert found.weak_segments["segment"].to_list() == ["(unknown)"]
+    assert weakest(standing_of("m", *frames)).startswith("No segment is clearly its weak spot")

@@ -6,6 +6,7 @@ from typing import Any
 import duckdb
 import polars as pl
 
+from fitpipe.core.fingerprint import fingerprint
 from fitpipe.core.resources import bundled
 
 
@@ -52,21 +53,44 @@ def select(
 
 
 def load_table(database: duckdb.DuckDBPyConnection, name: str, rows: pl.DataFrame) -> None:
-    """Copy the rows into a new table, in which each of their enums is one of DuckDB's."""
-    columns, enums = [], {}
-    for column, dtype in rows.schema.items():
-        if isinstance(dtype, pl.Enum) and len(dtype.categories):
-            enums[column] = kind = quoted(f"{name} {column}")
-            database.register("members", _Stream(dtype.categories.to_frame()))
-            database.execute(f"create type {kind} as enum (from members)")
-            # Looking a number up is twice as fast as casting its text.
-            members = f"enum_range(null::{kind})::{kind}[]"
-            columns.append(f"({members})[{quoted(column)}::bigint + 1] as {quoted(column)}")
-        else:
-            columns.append(quoted(column))
-    database.register("given", _Stream(rows.with_columns(rows[c].to_physical() for c in enums)))
-    database.execute(f"create table {quoted(name)} as select {', '.join(columns)} from given")
+    """Copy the rows into DuckDB, with each of their enums as one of DuckDB's.
+
+    A column with one value becomes a constant in a view, so that a query neither copies nor tests
+    it row by row. Most optional columns have only NULL.
+    """
+    columns = {column: _typed(database, rows[column]) for column in rows.columns}
+    rows = rows.with_columns(pl.col(pl.Enum).to_physical())
+    constant = [column.name for column in rows[:, 1:] if _has_one_value(column)]
+    database.register("given", _Stream(rows.drop(constant)))
+    database.register("first_row", _Stream(rows.head(1)))
+    stored, variable = quoted(f"{name} rows"), literal(f"{name} constants")
+    varying = (f"{text} as {quoted(c)}" for c, text in columns.items() if c not in constant)
+    first = (f"{quoted(column)} := {text}" for column, text in columns.items())
+    constants = "".join(f", getvariable({variable}).{quoted(c)} as {quoted(c)}" for c in constant)
+    database.execute(
+        f"create table {stored} as select {', '.join(varying)} from given;"
+        f"set variable {quoted(f'{name} constants')} = (select struct_pack({', '.join(first)}) from first_row);"
+        f"create view {quoted(name)} as select *{constants} from {stored}"
+    )
     database.unregister("given")
+
+
+def _has_one_value(column: pl.Series) -> bool:
+    if column.has_nulls():
+        return column.null_count() == column.len()
+    return column.len() > 0 and not column.dtype.is_nested() and bool((column == column[0]).all())
+
+
+def _typed(database: duckdb.DuckDBPyConnection, column: pl.Series) -> str:
+    """The SQL that gives a column's values from its physical ones."""
+    if not isinstance(column.dtype, pl.Enum):
+        return quoted(column.name)
+    members = column.dtype.categories if len(column.dtype.categories) else pl.Series([""])
+    kind = quoted(fingerprint(members.to_list()))
+    database.register("members", _Stream(members.to_frame()))
+    database.execute(f"create type if not exists {kind} as enum (from members)")
+    # Looking a number up is twice as fast as casting its text.
+    return f"(enum_range(null::{kind})::{kind}[])[{quoted(column.name)}::bigint + 1]"
 
 
 class _Stream:

@@ -7,6 +7,7 @@ from datetime import date, timedelta
 
 import polars as pl
 
+from fitpipe.core.classes import UNKNOWN
 from fitpipe.core.database import connect, load_table, sql
 from fitpipe.core.facts import LABELLED_LINES, PREDICTIONS, PRODUCT_HISTORY, attribute
 from fitpipe.core.settings import ScoringSettings
@@ -30,7 +31,7 @@ _ALWAYS_READ = {
     *RETURN_SEGMENTS,
     *PREDICTION_SEGMENTS,
 }
-VIEWS = ("facts/scored_lines", "facts/paired_lines")
+VIEWS = {"model": "facts/scored_lines", "pair": "facts/paired_lines"}
 
 
 @dataclass(frozen=True)
@@ -45,7 +46,10 @@ class Counting:
     only: pl.Expr | None = None
 
     def statements(self) -> list[str]:
-        return [sql(name) for name in ("macros", *VIEWS, *(count.query for count in self.counts))]
+        return [
+            sql(name)
+            for name in ("macros", *VIEWS.values(), *(count.query for count in self.counts))
+        ]
 
     def unnamed(self) -> set[str]:
         """The facts' columns that no query names."""
@@ -72,33 +76,39 @@ class FactTables:
         load_table(self._database, "arms", arms(lines, predictions, counting.method.experiments))
         lines = _with_segments(lines, counting)
         load_table(self._database, "labelled_lines", lines.drop(unread, strict=False))
-        if predictions:
-            rows = _stacked(predictions).drop(unread, strict=False)
-            load_table(self._database, "predictions", rows)
-            self._database.execute(";".join(sql(view) for view in VIEWS))
+        self._tables = {model: f"predictions_{n}" for n, model in enumerate(predictions)}
+        for model, rows in predictions.items():
+            rows = _with_prediction_segments(rows).drop(unread, strict=False)
+            load_table(self._database, self._tables[model], rows)
 
     def count(self, *models: str) -> dict[Count, pl.DataFrame]:
         """The counts that are about the lines alone, or one model, or a pair, by `month`."""
-        found = {}
-        for per, columns in MODEL_COLUMNS.items():
-            if len(columns) != len(models):
-                continue
-            about = dict(zip(columns, models, strict=True))
-            for column, model in about.items():
-                self._database.execute(f"set variable {column} = $1", [model])
-            names = [pl.lit(model, pl.Categorical).alias(name) for name, model in about.items()]
-            for count in (count for count in self._counting.counts if count.per == per):
-                if count.candidates_only and PRODUCT_HISTORY in models:
-                    continue
-                rows = count.run(self._database, self._counting.dimensions)
-                found[count] = rows.with_columns(*names, pl.col(count.measures).cast(pl.Int64))
-        return found
+        per = next(per for per, columns in MODEL_COLUMNS.items() if len(columns) == len(models))
+        about = dict(zip(MODEL_COLUMNS[per], models, strict=True))
+        for column, model in about.items():
+            view = column.replace("model", "predictions")
+            self._database.execute(f"create or replace view {view} as from {self._tables[model]}")
+        if models:
+            self._database.execute(sql(VIEWS[per]))
+        is_baseline = PRODUCT_HISTORY in models
+        # Whether a model beats the baseline is asked of all its lines, and not of each segment.
+        dimensions = [Dimension()] if is_baseline and per == "pair" else self._counting.dimensions
+        names = [pl.lit(model, pl.Categorical).alias(name) for name, model in about.items()]
+        return {
+            count: count.run(self._database, dimensions).with_columns(
+                *names, pl.col(count.measures).cast(pl.Int64)
+            )
+            for count in self._counting.counts
+            if count.per == per and not (is_baseline and count.candidates_only)
+        }
 
 
-def _stacked(predictions: Mapping[str, pl.DataFrame]) -> pl.DataFrame:
-    models = pl.Enum(list(predictions))
-    rows = pl.concat(own.with_columns(model=pl.lit(m, models)) for m, own in predictions.items())
-    segments = (segment_of(pl.col(name)).alias(attribute(name)) for name in PREDICTION_SEGMENTS)
+def _with_prediction_segments(rows: pl.DataFrame) -> pl.DataFrame:
+    def segment(name: str) -> pl.Expr:
+        is_given = rows[name].null_count() < rows.height
+        return segment_of(pl.col(name)) if is_given else pl.lit(UNKNOWN, pl.Enum([UNKNOWN]))
+
+    segments = (segment(name).alias(attribute(name)) for name in PREDICTION_SEGMENTS)
     return as_enums(rows.with_columns(segments), PREDICTION_SEGMENTS)
 
 

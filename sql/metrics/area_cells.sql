@@ -10,7 +10,7 @@ with area_lines as (
         end as actual
     from labelled_lines
     join predictions using (line_key)
-    where model = getvariable('model') and standing = 'counts' and predicted_area is not null
+    where standing = 'counts' and predicted_area is not null
 )
 
 select

@@ -3,7 +3,7 @@
 with answers as (
     select line_key, standing
     from predictions
-    where model = getvariable('model') and predicted_area is null
+    where predicted_area is null
 )
 
 select

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, timedelta
 from functools import cached_property
+from itertools import groupby
 
 import polars as pl
 from polars import col
@@ -25,6 +26,8 @@ from fitpipe.store.parts import Parts
 
 # A query has a fixed cost, so small months are counted together, up to this many lines.
 BATCH_LINES = 250_000
+# The newest months, which returns and closing windows change from day to day.
+LIVE_MONTHS = 4
 
 
 @dataclass(frozen=True)
@@ -99,7 +102,8 @@ class Facts:
 
     def derived_parts(self) -> list[str]:
         """The parts that a run needs besides those in its plan."""
-        return [*self._histories.values(), *(sums.name for sums in self.sums)]
+        years = (name for count in self.counting.counts for name in self._years(count))
+        return [*self._histories.values(), *(sums.name for sums in self.sums), *years]
 
     @cached_property
     def counting(self) -> Counting:
@@ -141,9 +145,23 @@ class Facts:
 
     def stored(self, count: Count) -> pl.DataFrame:
         """A count's rows from every month."""
-        about = len(MODEL_COLUMNS[count.per])
-        names = (sums.name for sums in self.sums if len(sums.models) == about)
-        return stack(self.parts.small(names, count.query))
+        frames = self.parts.small(self._names(count, self.months[-LIVE_MONTHS:]), count.query)
+        for name, members in self._years(count).items():
+            if not self.parts.has(name):
+                rows = stack(self.parts.small(members, count.query))
+                self.parts.write(name, {count.query: count.add_up(rows)} if rows.height else {})
+            frames += self.parts.small([name], count.query)
+        return stack(frames)
+
+    def _years(self, count: Count) -> dict[str, list[str]]:
+        """The older months seldom change, so each year's total is a part too. Gives its members."""
+        years = groupby(self.months[:-LIVE_MONTHS], lambda month: month.first_day.year)
+        members = (self._names(count, list(months)) for _, months in years)
+        return {fingerprint(count.query, names): names for names in members}
+
+    def _names(self, count: Count, months: Sequence[Month]) -> list[str]:
+        about, numbers = len(MODEL_COLUMNS[count.per]), {month.number for month in months}
+        return [s.name for s in self.sums if len(s.models) == about and s.month.number in numbers]
 
     def scored_months(self) -> pl.DataFrame:
         """Each `month` and `model` that has a partition of predictions."""

@@ -121,7 +121,7 @@ def read_parquet(source: Location, columns: list[str] | None = None) -> pl.DataF
 def write_rows(target: Location, frame: pl.DataFrame) -> None:
     """Write a cache file. It is read whole, so it needs no statistics."""
     with writing(target, durable=False) as stream:
-        frame.write_parquet(stream, compression="lz4", statistics=False, row_group_size=2**20)
+        frame.write_parquet(stream, compression_level=1, statistics=False, row_group_size=2**20)
 
 
 def read_rows(source: Location, columns: list[str] | None = None) -> pl.DataFrame:
@@ -177,7 +177,9 @@ def write_bundle(target: Location, frames: dict[str, pl.DataFrame]) -> None:
     with writing(target) as stream, ZipFile(stream, "w") as bundle:
         for name, frame in frames.items():
             if frame.width:
-                bundle.writestr(name, frame.write_ipc_stream(None).getvalue())
+                packing: Any = "lz4" if frame.height > 1000 else "uncompressed"
+                packed = frame.rechunk().write_ipc_stream(None, compression=packing)
+                bundle.writestr(name, packed.getvalue())
 
 
 class Bundle:

@@ -9,6 +9,7 @@ from collections.abc import Iterable, Mapping
 import polars as pl
 
 from fitpipe.core import parallel
+from fitpipe.core.tables import tables
 from fitpipe.store.files import (
     Bundle,
     Location,
@@ -16,6 +17,7 @@ from fitpipe.store.files import (
     for_polars,
     write_bundle,
     write_parquet,
+    write_rows,
 )
 from fitpipe.store.warehouse import Warehouse
 
@@ -36,7 +38,8 @@ class Parts:
 
     def write(self, name: str, small: Mapping[str, pl.DataFrame], **large: pl.DataFrame) -> None:
         for table, rows in large.items():
-            write_parquet(self.file(name, table), rows)
+            # A published table's file is linked into releases.
+            (write_parquet if table in tables() else write_rows)(self.file(name, table), rows)
         write_bundle(self._folder / f"{name}.zip", dict(small))
 
     def scan(self, name: str, table: str) -> pl.LazyFrame:

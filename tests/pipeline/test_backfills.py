@@ -219,7 +219,7 @@ def test_it_replaces_its_own_dates_alone_and_can_be_removed(shop):
     with pytest.raises(InputError, match="as trained through none"):
         backfill(shop, scorer=says_small, start="2026-03-01", trained_through="2025-01-01")
     result = fitpipe.remove_backfill(shop.config, model="old")
-    assert set(result.table("segment_metrics")["model"]) == {"m"}
+    assert set(result.table("segment_metrics")["model"]) == {"m", "product_history"}
     assert not list((shop.folder / "warehouse/kept/backfills").iterdir())
 
 

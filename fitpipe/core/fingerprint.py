@@ -16,7 +16,7 @@ Step = Literal["pull", "label", "count", "build"]
 _CODE: dict[Step, tuple[str, ...]] = {
     "pull": (
         *("core/*.py", "core/settings/*.py", "sources/**/*", "ingest/*.py"),
-        *("labels/size*.py", "labels/data/size*", "sql/sources/*"),
+        *("labels/size*.py", "sql/sources/*"),
     ),
     "label": (
         *("matching/*.py", "labels/**/*", "pipeline/labelling.py", "core/tables/fit_labels.toml"),

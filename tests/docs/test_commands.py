@@ -60,12 +60,23 @@ def test_the_commands_page_from_top_to_bottom(tmp_path):
             assert len(file.sql(block("runbook.md", "sql")).fetchall()) == 1
 
 
-def test_the_readme_from_three_exports_to_a_report(tmp_path):
-    shop = simulate(Shop(lines=2000, last_order=date(2026, 4, 30), surveyed=0))
+def test_the_guide_and_the_products_page(tmp_path):
+    with chdir(tmp_path):
+        printed = follow(*blocks("products.md", "sh"))
+        assert "runs small" in printed[1]
+        os.chdir("..")
+        # The demo has written the settings that `init` would.
+        printed = follow(("sh", "cd shop"), *blocks("guide.md", "sh")[1:])
+        assert "v2 is better than v1" in printed[-2]
+
+
+def test_the_readme_from_two_exports_to_a_report(tmp_path):
+    shop = simulate(Shop(lines=4000, products=12, last_order=date(2026, 4, 30), surveyed=0))
     shop.write(tmp_path / "exports").unlink()
+    (tmp_path / "exports" / "predictions.parquet").unlink()
     with chdir(tmp_path):
         printed = follow(("sh", block("README.md", "sh", "fitpipe init")))
-    assert "too_small" in printed[1]
+    assert all(re.search("runs (small|large)", text) for text in printed[1:3])
     assert (tmp_path / "exports" / "warehouse" / "report.html").exists()
 
 

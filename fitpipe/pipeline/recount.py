@@ -15,6 +15,7 @@ from fitpipe.analyses import (
     experiment_results,
     holdout_matrices,
     model_comparisons,
+    return_rates,
     size_accuracy,
 )
 from fitpipe.core import parallel
@@ -37,7 +38,7 @@ ANALYSES = [
     module.ANALYSIS
     for module in (
         *(advice_outcomes, experiment_results, holdout_matrices),
-        *(model_comparisons, size_accuracy),
+        *(model_comparisons, return_rates, size_accuracy),
     )
 ]
 
@@ -101,10 +102,13 @@ def recount(warehouse: Warehouse, selection: Selection, models: Sequence[str] = 
     starts |= {"recent": counting.recent_start} if counting.recent_start else {}
     settings = Settings.model_construct(**dict(plan.method))
     totals = Totals(settings, plan.as_of, plan.horizons, starts, counting.dimensions, stored)
-    found = analyse(ANALYSES, totals, matrices.metric_tables(totals, days))
-    if not selection.segments:
-        coverage = release.scan("prediction_coverage").filter(col("model").is_in(models))
-        found["prediction_coverage"] = coverage.filter(only).collect()
+    found = analyse(ANALYSES, totals, matrices.metric_tables(totals, days) | {"line_days": days})
+    found |= {name: release.scan(name).collect() for name in ("quality_results", "input_rows")}
+    coverage = release.scan("prediction_coverage").filter(col("model").is_in(models))
+    # Coverage is not kept by segment, so there it only names the models.
+    unknown = pl.selectors.integer() * 0
+    coverage = coverage.with_columns(unknown) if selection.segments else coverage.filter(only)
+    found["prediction_coverage"] = coverage.collect()
     return Recounted(release.folder, found)
 
 

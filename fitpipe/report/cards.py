@@ -72,7 +72,7 @@ def _worst_first(
 
 
 def _name(row: Row) -> str:
-    name = segment_values(row)
+    name = ", ".join(segment_values(row))
     return name if len(name) <= LONGEST_NAME else f"{name[:LONGEST_NAME]}…"
 
 

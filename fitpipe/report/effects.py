@@ -21,6 +21,14 @@ class Effect:
 
     @property
     def sentence(self) -> str:
+        return self._words(with_intervals=True)
+
+    @property
+    def brief(self) -> str:
+        """`sentence` without its intervals."""
+        return self._words(with_intervals=False)
+
+    def _words(self, with_intervals: bool) -> str:
         arm, control = self.arm, self.control
         subject, other = f"{arm['experiment']}: {arm['arm']}", control["arm"]
         if (arm["arm"], other) == ("shown", "holdout"):
@@ -36,13 +44,14 @@ class Effect:
             "more_size_returns": "raised size returns",
             "unclear": "made no clear difference to size returns",
         }
+        gap = f", a difference of {points(arm, 'size_return_difference')}" * with_intervals
         return (
             f"{subject} {change[self.verdict]}: {percent(arm['size_return_rate'])} of lines "
-            f"against {percent(control['size_return_rate'])} in {other}, a difference of "
-            f"{points(arm, 'size_return_difference')}.{self._amount()}"
+            f"against {percent(control['size_return_rate'])} in {other}{gap}."
+            f"{self._amount(with_intervals)}"
         )
 
-    def _amount(self) -> str:
+    def _amount(self, with_intervals: bool) -> str:
         row = self.arm
         if self.verdict == "unclear":
             return ""
@@ -51,10 +60,8 @@ class Effect:
         worth = ""
         if row["saving"] is not None:
             worth = f", {money} {abs(row['saving']):,.0f} {row['currency'] or ''}".rstrip()
-        return (
-            f" That is about {abs(row['returns_avoided']):,.0f} returns {way} "
-            f"({ends[0]:,.0f} to {ends[1]:,.0f}){worth}."
-        )
+        span = f" ({ends[0]:,.0f} to {ends[1]:,.0f})" * with_intervals
+        return f" That is about {abs(row['returns_avoided']):,.0f} returns {way}{span}{worth}."
 
 
 def effects(release: Release) -> list[Effect]:

@@ -5,12 +5,19 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
-from fitpipe.core.classes import ALL, CLASSES
+from fitpipe.core.classes import ALL, CLASSES, UNKNOWN
 
 Row = Mapping[str, Any]
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 MISSING = "n/a"
+_BANDS = {
+    r"<([-\d.]+)": "under {}{unit}",
+    r"([-\d.]+) to <([-\d.]+)": "{} to under {}{unit}",
+    r"([-\d.]+)\+": "{}{unit} and over",
+}
+_UNITS = ("cm", "in", "kg", "lb", "lbs")
+_VALUES = {"true": "yes", "false": "no", UNKNOWN: "not known"}
 # An interval's end that is 0 or 1 in truth may be this far off in floating point.
 _EXACT = 1e-12
 
@@ -49,12 +56,36 @@ def spoken(name: str, joiner: str = " ") -> str:
     return name.replace("_", joiner) if name in CLASSES else name
 
 
-def segment_values(row: Row) -> str:
-    return str(row["segment"]) + ("" if row["subsegment"] == ALL else f", {row['subsegment']}")
+def segment_values(row: Row) -> list[str]:
+    """One for each of the dimension's columns."""
+    return [str(row["segment"]), *([] if row["subsegment"] == ALL else [row["subsegment"]])]
 
 
 def segment_name(row: Row) -> str:
-    return f"{row['dimension']} = {segment_values(row)}"
+    """As the tables have it: `height_cm = <160`."""
+    return f"{row['dimension']} = {', '.join(segment_values(row))}"
+
+
+def segment_title(row: Row) -> str:
+    """As people say it: `height: under 160 cm`."""
+    values = segment_values(row)
+    columns = row["dimension"].split("+", len(values) - 1)
+    return ", ".join(map(_in_words, columns, values))
+
+
+def _in_words(column: str, value: str) -> str:
+    name, _, unit = column.rpartition("_")
+    for pattern, words in _BANDS.items():
+        if band := re.fullmatch(pattern, value):
+            column, unit = (name, f" {unit}") if name and unit in _UNITS else (column, "")
+            value = words.format(*band.groups(), unit=unit)
+            break
+    return f"{column_title(column)}: {_VALUES.get(value, value)}"
+
+
+def column_title(name: str) -> str:
+    """A column, a pair of columns, a rule or a table, in words."""
+    return "advice shown" if name == "shown" else name.replace("_", " ").replace("+", " and ")
 
 
 def printable(text: str) -> str:

@@ -1,9 +1,12 @@
 """What the labels rest on, in the words that the terminal and the report share."""
 
-from fitpipe.report.figures import Row, count, counted, percent
+import re
+
+from fitpipe.report.figures import Row, column_title, count, counted, percent
 from fitpipe.report.overview import Overview
 from fitpipe.report.sentences import joined
 
+MAP_REASONS = "Check that the returns source maps reason, comment or exchange_size."
 _UNUSED = {
     "rejected": "in rejected_rows",
     "unmatched": "matching no order line",
@@ -52,8 +55,7 @@ def no_misfits(overview: Overview) -> str:
         return ""
     return (
         f"No line is labelled too small or too large, so these figures cannot judge a model. No "
-        f"rule explains {counted(unexplained, 'return')}: check that the returns source maps "
-        "reason, comment or exchange_size."
+        f"rule explains {counted(unexplained, 'return')}. {MAP_REASONS}"
     )
 
 
@@ -84,6 +86,8 @@ def nothing_to_judge(overview: Overview) -> str:
     """Why no model has a matrix. Empty if one has."""
     if overview.judged:
         return ""
+    if overview.selection:
+        return "None of these orders has both a label and a prediction that counts."
     if overview.lines(status="labelled"):
         period = " in the recent period" if overview.grain == "recent" else ""
         return f"No model has a prediction that counts for a labelled line{period}."
@@ -97,7 +101,24 @@ def nothing_to_judge(overview: Overview) -> str:
     )
 
 
+def check_title(finding: Row) -> str:
+    """Older releases have no titles."""
+    return finding.get("title") or column_title(finding["check_name"]).capitalize()
+
+
 def notes(overview: Overview) -> list[Row]:
     """What the analyses lack. Until a model has a matrix, only early estimates could help."""
     only = {} if overview.judged else {"analysis": "early_estimates"}
     return overview.rows("analysis_notes", **only)
+
+
+def needs(overview: Overview) -> list[str]:
+    """What the analyses that the shop uses are waiting for. Other notes only limit a reading,
+    and beside a verdict nobody waits for an early estimate."""
+    return [
+        f"{column_title(row['analysis']).capitalize()}: {row['note']}"
+        for row in notes(overview)
+        if not row.get("is_unused")
+        and re.search(r"(?i)\bneeds?\b", row["note"])
+        and not (overview.judged and row["analysis"] == "early_estimates")
+    ]

@@ -178,6 +178,11 @@ class Standing:
         return [row for row in self.weak if row.get("cause") in ("model", None)]
 
     @property
+    def is_advised(self) -> bool:
+        """Whether shown advice has distorted the figures that are of all its lines."""
+        return self.verdict is not None and self.verdict.basis != "all_lines"
+
+    @property
     def headline(self) -> MatrixSet | None:
         """The overall matrix that the verdict rests on: the holdout's, where advice was shown."""
         return self.verdict.matrices if self.verdict else self.matrices

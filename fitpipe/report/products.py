@@ -8,7 +8,7 @@ from polars import col
 from fitpipe.core.classes import UNKNOWN
 from fitpipe.core.errors import InputError
 from fitpipe.labels import RULES
-from fitpipe.report.figures import Row, count, percent
+from fitpipe.report.figures import Row, count, percent, spoken
 from fitpipe.store import Release
 
 MISFITTING = ("runs_small", "runs_large")
@@ -78,10 +78,28 @@ def flag_words(row: Row) -> str:
     )
 
 
-def table_row(row: Row) -> list[str]:
-    """The cells under HEADERS. A product without a direction shows its higher rate."""
+def _way(row: Row) -> str:
+    """`too_small` or `too_large`. A product without a direction has that of its higher rate."""
     ways = sorted(("too_small", "too_large"), key=lambda way: row[f"{way}_rate"] or 0)
-    way = row["flag"].replace("runs", "too") if row["flag"] in MISFITTING else ways[-1]
+    return str(row["flag"].replace("runs", "too") if row["flag"] in MISFITTING else ways[-1])
+
+
+def name(row: Row) -> str:
+    return str(row["product_id"]) + ("" if row["category"] == UNKNOWN else f" ({row['category']})")
+
+
+def finding(row: Row) -> str:
+    """What is wrong with a flagged product, to follow its name."""
+    way = _way(row)
+    return (
+        f"{flag_words(row)}: {row[f'{way}_rate']:.0%} come back {spoken(way)}, against the usual "
+        f"{row[f'usual_{way}_rate']:.0%}."
+    )
+
+
+def table_row(row: Row) -> list[str]:
+    """The cells under HEADERS."""
+    way = _way(row)
     return [
         *(row["product_id"], row["category"], flag_words(row)),
         *(percent(row[f"{way}_rate"]), percent(row[f"usual_{way}_rate"])),

@@ -3,7 +3,8 @@ The text is plain, and a sentence that does not apply is empty."""
 
 from fitpipe.core.classes import CLASSES, FIT
 from fitpipe.core.facts import FEWEST_SIZED, PRODUCT_HISTORY
-from fitpipe.report.answer import Answer
+from fitpipe.report.answer import Answer, Verdict
+from fitpipe.report.comparison import Comparison
 from fitpipe.report.figures import (
     Row,
     count,
@@ -11,12 +12,15 @@ from fitpipe.report.figures import (
     interval,
     number,
     percent,
-    segment_name,
+    segment_title,
     spoken,
 )
-from fitpipe.report.model_summary import MatrixSet, Standing
+from fitpipe.report.model_summary import MatrixSet, Outcome, Standing
 
 WEAKEST_NAMED = 2
+HISTORY = f"a lookup of past returns ({PRODUCT_HISTORY})"
+# Miss rates this close are called about equal.
+EVEN_GAP = 0.05
 NO_BASIS = (
     "No verdict on cost: advice was shown and there is no holdout, so the lines of shoppers who "
     "obeyed it are missing from these figures."
@@ -28,9 +32,10 @@ _OUTCOMES = {
     "same": "is no better than",
 }
 _LEANS = {
-    "misses_too_small": "It leans towards missing too-small garments",
-    "misses_too_large": "It leans towards missing too-large garments",
-    "none": "It has no clear lean, which would take a gap beyond 5 points",
+    "misses_too_small": "It leans one way: it misses too-small garments more often than too-large.",
+    "misses_too_large": "It leans one way: it misses too-large garments more often than too-small.",
+    "none": "It has no clear lean towards missing too-small or too-large garments.",
+    "even": "It misses too-small and too-large garments about equally often.",
 }
 _UNCOUNTED = {
     "unlabelled_lines": "scored but without a label",
@@ -61,13 +66,34 @@ def catches(matrices: MatrixSet) -> str:
     )
 
 
+def confusion(matrices: MatrixSet) -> str:
+    """The commonest one."""
+    if not (worst := matrices.commonest_errors(1)):
+        return ""
+    row = worst[0]
+    return (
+        f'The commonest confusion is "{spoken(row["actual"])}" called '
+        f'"{spoken(row["predicted"])}": {counted(row["lines"], "line")}, or '
+        f"{percent(row['row_share'])} of that class."
+    )
+
+
 def accuracy(matrices: MatrixSet) -> str:
     row = matrices.figures
     commonest = max(matrices.per_class, key=lambda own: own["support"])["class"]
-    return (
+    is_at_odds = (
+        matrices.roles
+        and matrices.is_fair
+        and matrices.against_constant == "better"
+        and row["accuracy"] < row["baseline_accuracy"]
+    )
+    return joined(
         f"Accuracy {percent(row['accuracy'])}, against a baseline of "
-        f"{percent(row['baseline_accuracy'])} for always answering {spoken(commonest)}. "
-        f"Balanced accuracy {percent(row['balanced_accuracy'])}."
+        f"{percent(row['baseline_accuracy'])} for always answering {spoken(commonest)}.",
+        "It makes more mistakes than that, but cheaper ones, and cost decides."
+        if is_at_odds
+        else "",
+        f"Balanced accuracy {percent(row['balanced_accuracy'])}.",
     )
 
 
@@ -77,24 +103,59 @@ def against_the_rest(figures: Row) -> str:
     return ", ".join(f"{cell.upper()} {count(figures[cell])}" for cell in cells)
 
 
-def cost(matrices: MatrixSet) -> str:
-    """Whether the model beats the cheapest constant answer, which is usually fit."""
+def _gap(own: float, other: float) -> str:
+    """Such as `43% less`."""
+    share = abs(own / other - 1)
+    return f"{'under 1%' if share < 0.005 else f'{share:.0%}'} {'less' if own < other else 'more'}"
+
+
+def _against(subject: str, outcome: Outcome, name: str, own: float, other: float) -> str:
+    agrees = {"better": own < other, "worse": own > other > 0}.get(outcome)
+    gap = f": its mistakes cost {_gap(own, other)}" if agrees else ""
+    return f"{subject} {_OUTCOMES[outcome]} {name}{gap}."
+
+
+def _constant(matrices: MatrixSet) -> str:
+    """The cheapest constant answer, which is usually fit."""
+    assert matrices.roles
+    role = matrices.roles[matrices.best_constant]
+    return f'always answering "{"fits" if role == FIT else spoken(CLASSES[role])}"'
+
+
+def cost(matrices: MatrixSet, subject: str = "It") -> str:
+    """Whether the model beats the cheapest constant answer."""
     row = matrices.figures
     if not matrices.roles or row["cost_per_line"] is None:
         return ""
     if not matrices.is_fair:
         return NO_BASIS
-    constants, best, fit = (
-        matrices.constant_costs,
-        matrices.best_constant,
-        matrices.roles.index(FIT),
-    )
-    answer = spoken(CLASSES[matrices.roles[best]])
+    costs = row["cost_per_line"], row["baseline_cost_per_line"]
+    return _against(subject, matrices.against_constant, _constant(matrices), *costs)
+
+
+def cost_in_short(matrices: MatrixSet) -> str:
+    """`cost`, for a table's cell."""
+    if not matrices.is_fair:
+        return "distorted by advice"
+    own, other = matrices.figures["cost_per_line"], matrices.figures["baseline_cost_per_line"]
+    unsure = {"same": "the same", "unclear": "no clear gap"}
+    return unsure.get(matrices.against_constant) or (_gap(own, other) if other else "more")
+
+
+def cost_in_points(matrices: MatrixSet) -> str:
+    """The figures behind `cost`, and their unit."""
+    row, roles = matrices.figures, matrices.roles
+    if not roles or row["cost_per_line"] is None or not matrices.is_fair:
+        return ""
+    fit = roles.index(FIT)
     is_adjusted = row.get("unexplained_lines") and row["adjusted_cost_per_line"] is not None
     return joined(
-        f"On cost, it {_OUTCOMES[matrices.against_constant]} always answering {answer}: "
-        f"{number(row['cost_per_line'])} a line against {number(row['baseline_cost_per_line'])}.",
-        "" if best == fit else f"Always answering fit costs {number(constants[fit])}.",
+        cost_unit(matrices),
+        f"Its mistakes cost {number(row['cost_per_line'])} points a line, against "
+        f"{number(row['baseline_cost_per_line'])} for {_constant(matrices)}.",
+        f'Always answering "fits" costs {number(matrices.constant_costs[fit])}.'
+        if matrices.best_constant != fit
+        else "",
         f"With unexplained returns shared out, {number(row['adjusted_cost_per_line'])} against "
         f"{number(row['adjusted_baseline_cost_per_line'])}."
         if is_adjusted
@@ -102,33 +163,58 @@ def cost(matrices: MatrixSet) -> str:
     )
 
 
-def basis(standing: Standing) -> str:
-    """Which lines the headline figures are of, where those are not all of the model's."""
-    if not standing.verdict or standing.verdict.basis != "holdout":
-        return ""
-    lines = counted(standing.verdict.matrices.figures["lines"], "labelled line")
+def cost_unit(matrices: MatrixSet) -> str:
+    small, fit, large = matrices.fit_costs
+    warnings = " or ".join(map(count, dict.fromkeys((fit[0], fit[2]))))
     return (
-        f"Advice was shown, so these figures are of the holdout: {lines} that it could not reach."
+        f"Cost is in points: {count(small[FIT])} for a missed too-small garment, "
+        f"{count(large[FIT])} for a missed too-large one and {warnings} for a false warning."
     )
 
 
-def history(standing: Standing) -> str:
+def lines_judged(verdict: Verdict) -> str:
+    """Which lines the headline figures are of."""
+    which = {
+        "holdout": " of the holdout, which saw no advice",
+        None: ", distorted by shown advice",
+    }
+    lines = counted(verdict.matrices.figures["lines"], "labelled line")
+    return lines + which.get(verdict.basis, "")
+
+
+def distortion(standing: Standing) -> str:
+    """Goes before any figure that is of all lines, where advice has reached some of them."""
+    if not standing.is_advised:
+        return ""
+    return (
+        "These figures include orders that saw advice, so they are distorted: a warning that is "
+        "obeyed leaves no order. Take them as leads, and do not choose a model by them."
+    )
+
+
+def rival(pair: Comparison) -> str:
+    """The winner of a pair, or why there is none."""
+    row = pair.figures
+    if not pair.basis:
+        return pair.verdict
+    if pair.winner != pair.first:
+        return f"{pair.first} does not clearly beat {pair.second}: the gap could be chance."
+    if row["size_cost_difference"] is not None:
+        return f"{pair.first} beats {pair.second}, counting a wrong size as a mistake."
+    return _against(pair.first, "better", pair.second, row["cost_a"], row["cost_b"])
+
+
+def history(verdict: Verdict, subject: str = "It") -> str:
     """Whether the model beats a lookup of each product's past returns."""
-    verdict = standing.verdict
-    if not verdict or not verdict.history or not (outcome := verdict.against_history):
+    if not verdict.history or not (outcome := verdict.against_history):
         return ""
     row = verdict.history.figures
-    return (
-        f"It {_OUTCOMES[outcome]} {PRODUCT_HISTORY}, a lookup of each product's past returns: "
-        f"{number(row['cost_a'])} a line against {number(row['cost_b'])}."
-    )
+    return _against(subject, outcome, HISTORY, row["cost_a"], row["cost_b"])
 
 
-def none_beats_history(answer: Answer) -> str:
+def none_beats_history(answer: Answer) -> bool:
     outcomes = [verdict.against_history for verdict in answer.ranking]
-    if not outcomes or "better" in outcomes or None in outcomes:
-        return ""
-    return f"No model beats {PRODUCT_HISTORY}, a lookup of each product's past returns."
+    return bool(outcomes) and "better" not in outcomes and None not in outcomes
 
 
 def sizes(standing: Standing) -> str:
@@ -152,6 +238,15 @@ def lean(matrices: MatrixSet) -> str:
     row = matrices.figures
     if row.get("miss_gap") is None or not matrices.is_fair:
         return ""
+    is_even = row["lean"] == "none" and abs(row["miss_gap"]) <= EVEN_GAP and not row["is_sparse"]
+    return _LEANS["even" if is_even else row["lean"]]
+
+
+def lean_in_points(matrices: MatrixSet) -> str:
+    """The figures behind `lean`."""
+    row = matrices.figures
+    if not lean(matrices):
+        return ""
 
     def points(*columns: str) -> str:
         return " to ".join(f"{100 * row[name]:+z.1f}" for name in columns)
@@ -160,13 +255,13 @@ def lean(matrices: MatrixSet) -> str:
     judged = raw if row.get("lean_low") is None else points("lean_low", "lean_high")
     noise = "" if judged == raw else f", or {judged} allowing for label noise"
     return (
-        f"{_LEANS[row['lean']]}. The too-small miss rate minus the too-large is "
-        f"{points('miss_gap')} points ({raw}{noise})."
+        f"The too-small miss rate minus the too-large is {points('miss_gap')} percentage points "
+        f"({raw}{noise}). A lean takes a gap clearly beyond 5."
     )
 
 
 def thin(matrices: MatrixSet) -> str:
-    warning = "Thin data: a class has fewer than 30 lines, so read the intervals."
+    warning = "Thin data: a class has fewer than 30 lines, so these figures may move a lot."
     return warning if matrices.figures["is_sparse"] else ""
 
 
@@ -182,7 +277,7 @@ def weakest(standing: Standing) -> str:
     if standing.weak_spots:
         worst: dict[str, Row] = {}
         for row in standing.weak_spots:
-            worst.setdefault(segment_name(row), row)
+            worst.setdefault(segment_title(row), row)
         named = ", then ".join(map(_weakness, list(worst.values())[:WEAKEST_NAMED]))
         more = f", of {len(worst):,} weak segments" if len(worst) > WEAKEST_NAMED else ""
         found = f"It is weakest for {named}{more}."
@@ -197,7 +292,7 @@ def weakest(standing: Standing) -> str:
 
 def _weakness(row: Row) -> str:
     return (
-        f"{segment_name(row)} ({spoken(row['class'], '-')} recall {percent(row['recall'])}, "
+        f"{segment_title(row)} ({spoken(row['class'], '-')} recall {percent(row['recall'])}, "
         f"against {percent(row['rest_recall'])} elsewhere)"
     )
 
@@ -228,7 +323,7 @@ def early(standing: Standing) -> str:
         f"Provisional, from {counted(row['open_lines'], 'open line')} with "
         f"{percent(row['seen_share'])} of their returns in: recall should settle near "
         f"{percent(row['recall_too_small'])} for too small and {percent(row['recall_too_large'])} "
-        f"for too large, and cost near {number(row['cost_per_line'])} a line "
+        f"for too large, and cost near {number(row['cost_per_line'])} points a line "
         f"({number(row['cost_per_line_low'])} to {number(row['cost_per_line_high'])}), against "
         f"{number(row['baseline_cost_per_line'])} for the best constant answer."
     )
@@ -251,7 +346,7 @@ def thresholds(standing: Standing) -> str:
     return (
         f"Answering {rule or 'fit every time'} would have cut the cost on orders since "
         f"{row['scored_from']} from {number(row['current_cost_per_line'])} to "
-        f"{number(row['threshold_cost_per_line'])} a line."
+        f"{number(row['threshold_cost_per_line'])} points a line."
     )
 
 
@@ -262,4 +357,4 @@ def uncounted(standing: Standing) -> str:
     if standing.matrices:
         reasons.pop("unlabelled_lines", None)
     parts = ", ".join(f"{counted(row[name], 'line')} {words}" for name, words in reasons.items())
-    return parts and f"Not counted: {parts}."
+    return parts and f"Not counted, of all order lines: {parts}."

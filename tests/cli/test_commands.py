@@ -39,11 +39,11 @@ def shop(tmp_path, monkeypatch):
     return Shop(tmp_path, orders=orders, returns=returns, predictions=[said(n) for n in ids])
 
 
-def test_the_demo_raises_nothing_and_leads_with_the_matrix(tmp_path):
+def test_the_demo_raises_nothing_and_leads_with_the_answer(tmp_path):
     result = fitpipe("demo", tmp_path / "demo")
     order = [
         result.stdout.index(text)
-        for text in ("actual", "recall", "Accuracy", "lean", "noisy label")
+        for text in ("Use v2", "actual", "recall", "other models", "Products to fix")
     ]
     assert (result.exit_code, order) == (0, sorted(order))
     with duckdb.connect(tmp_path / "demo/warehouse/fitpipe.duckdb") as database:

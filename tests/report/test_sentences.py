@@ -6,7 +6,7 @@ import pytest
 
 from fitpipe.report import sentences
 from fitpipe.report.cards import cards
-from fitpipe.report.figures import percent
+from fitpipe.report.figures import percent, segment_title
 from tests.report.helpers import standing, weighted
 
 GOOD = [[80, 20, 0], [50, 900, 50], [0, 40, 60]]
@@ -24,13 +24,13 @@ def test_only_all_is_100_percent_and_only_none_is_0(share, text):
 
 
 COSTS = {
-    "a good model": (GOOD, "beats always answering fit: 0.267 a line against 0.667."),
-    "always fit": ([[0, 9, 0], [0, 90, 0], [0, 9, 0]], "is no better than always answering fit"),
+    "a good model": (GOOD, 'It beats always answering "fits": its mistakes cost 60% less.'),
+    "always fit": ([[0, 9, 0], [0, 90, 0], [0, 9, 0]], 'no better than always answering "fits".'),
     "one lucky hit": ([[1, 9, 0], [0, 90, 0], [0, 9, 0]], "does not clearly beat always"),
-    "false warnings": ([[9, 0, 0], [500, 9, 0], [0, 9, 0]], "does worse than always answering fit"),
+    "false warnings": ([[9, 0, 0], [500, 9, 0], [0, 9, 0]], "does worse than always answering"),
     "mostly too small": (
         [[60, 40, 0], [0, 100, 0], [0, 0, 0]],
-        "always answering too small: 1.000 a line against 0.500. Always answering fit costs 2.500.",
+        'worse than always answering "too small": its mistakes cost 100% more.',
     ),
 }
 
@@ -38,6 +38,28 @@ COSTS = {
 @pytest.mark.parametrize(("grid", "words"), COSTS.values(), ids=COSTS)
 def test_cost_is_set_against_the_best_constant_answer(grid, words):
     assert words in sentences.cost(standing(weighted(grid)).matrices)
+
+
+TITLES = {
+    ("height_cm", "<160", "(all)"): "height: under 160 cm",
+    ("category+age", "jeans", "30 to <40"): "category: jeans, age: 30 to under 40",
+    ("weight_kg", "80+", "(all)"): "weight: 80 kg and over",
+    ("shown", "true", "(all)"): "advice shown: yes",
+    ("body_type", "(unknown)", "(all)"): "body type: not known",
+}
+
+
+@pytest.mark.parametrize(("key", "title"), TITLES.items())
+def test_a_segment_is_titled_in_words(key, title):
+    assert (
+        segment_title(dict(zip(("dimension", "segment", "subsegment"), key, strict=True))) == title
+    )
+
+
+def test_the_commonest_confusion_is_named_for_any_classes():
+    pets = standing(weighted([[5, 1], [3, 9]], ["cat", "dog"])).matrices
+    assert '"dog" called "cat": 3 lines, or 25.0% of that class' in sentences.confusion(pets)
+    assert sentences.confusion(standing(weighted([[5, 0], [0, 9]], "ab")).matrices) == ""
 
 
 def test_no_side_is_taken_where_raw_and_adjusted_cost_disagree():
@@ -78,7 +100,7 @@ def brands():
 
 def test_the_weakest_segment_is_named_and_thin_ones_are_not_passed(brands):
     text = sentences.weakest(brands)
-    assert text.startswith("It is weakest for brand = weak (too-small recall 20.0%")
+    assert text.startswith("It is weakest for brand: weak (too-small recall 20.0%")
     assert text.endswith("not shown to be fine: 1 of 4 segments.")
 
 

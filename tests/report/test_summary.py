@@ -1,7 +1,12 @@
+import json
+import textwrap
+from datetime import date
+
 import pytest
 
 from fitpipe import BlockedError
 from fitpipe.report.figures import percent
+from fitpipe.report.products import flagged_products
 from tests.report.helpers import cli, folder_of, overall
 from tests.shop import Shop, line, returned, said
 
@@ -15,11 +20,37 @@ def in_order(text, *parts):
     return places == sorted(places)
 
 
-def test_the_best_model_leads_with_its_matrix(shop):
+def test_the_summary_leads_with_the_answer_and_fits_a_screen(shop):
     text = show(shop).stdout
-    assert in_order(text, "v2: ", "\nv1: ", "\nalways_fit: ", "\n<i>v3: ", "v2 is better than v1")
-    parts = "actual (rows) by predicted (columns)", "recall", "Accuracy", "baseline", "lean"
-    assert in_order(text, *parts, "weakest for category = jeans", "noisy label")
+    worst = flagged_products(shop.release)["product_id"].head(3)
+    others = "\nv1 ", "\nalways_fit ", "\n<i>v3 ", "\nproduct_history "
+    assert in_order(text, "Use v2", "v2 beats v1", "actual (rows)", *others, *worst)
+    assert sum(len(textwrap.wrap(row, 80)) or 1 for row in text.splitlines()) <= 40
+    assert "Accuracy" not in text
+
+
+def test_one_model_has_the_rest_and_marks_what_advice_distorts(shop):
+    parts = "holdout", "recall", "Accuracy", "baseline", "Cost is in points", "v2 is better than v1"
+    last = "they are distorted", "weakest for category: jeans", "noisy label"
+    assert in_order(show(shop, "--model", "v2").stdout, *parts, *last)
+
+
+def test_a_selection_is_counted_again_and_given_as_data(shop):
+    options = "--from", "2026-09-01", "--to", "2026-09-30", "--segment", "category=Jeans"
+    found = json.loads(show(shop, *options, "--format", "json").stdout)
+    month = {"grain": "month", "period_start": date(2026, 9, 1), "dimension": "category"}
+    expected = shop.table("return_rates").filter(segment="jeans", **month)["lines"].item()
+    assert found["returns"]["lines"] == expected
+    assert found["selection"] == "from 2026-09-01 to 2026-09-30, category = Jeans"
+    assert 0 < sum(map(sum, found["models"][0]["matrix"])) < expected
+
+    whole = json.loads(show(shop, "--format", "json").stdout)
+    cells = shop.table("holdout_cells").filter(model="v2", grain="all")
+    assert (whole["verdict"]["model"], whole["verdict"]["basis"]) == ("v2", "holdout")
+    assert (
+        whole["models"][0]["matrix"][0][0] == cells.filter(meaning="caught_too_small")["lines"][0]
+    )
+    assert show(shop, "--recent", "--from", "2026-09-01").exit_code == 2
 
 
 @pytest.mark.parametrize(("grain", "options"), [("all", []), ("recent", ["--recent"])])
@@ -56,7 +87,7 @@ def test_a_model_with_nothing_closed_gets_a_provisional_estimate(shop):
 def test_an_unknown_model_is_refused_with_the_known_ones(shop):
     result = show(shop, "--model", "v9")
     assert result.exit_code == 2
-    assert "no model named v9. Found: <i>v3, always_fit, v1, v2." in result.stderr
+    assert "no model named v9. Found: <i>v3, always_fit, product_history, v1, v2." in result.stderr
 
 
 @pytest.mark.parametrize("options", [[], ["--recent"]])
@@ -64,7 +95,7 @@ def test_nothing_labelled_is_said_once_and_without_a_matrix(new_shop, options):
     text = show(new_shop, *options).stdout
     assert text.count("Nothing is labelled yet") == 1
     assert "Accuracy" not in text
-    assert "early_estimates: Needs" in text
+    assert "Early estimates: Needs" in text
 
 
 def small_shop(folder, *models):
@@ -80,7 +111,7 @@ def test_a_models_name_cannot_steer_the_terminal(tmp_path):
     text = show(small_shop(tmp_path, "[red]a\x9b2Jb").run()).stdout
     assert "[red]a\N{REPLACEMENT CHARACTER}2Jb: 2 labelled lines" in text
     assert "\x9b" not in text
-    assert "model_comparisons: Needs" in text
+    assert "Needs predictions" not in text
 
 
 @pytest.mark.parametrize("was_published", [False, True])

@@ -118,7 +118,7 @@ if __name__ == "__main__":
         cuts = (date(2014, 12, 31), date(2015, 6, 30), date(2015, 12, 31))
         show([on_rentals(Path(sys.argv[1]), cut) for cut in cuts])
         sys.exit()
-    show([{"flagged by day 21": np.mean([is_new_product_flagged(seed) for seed in range(100)])}])
-    for products, runs in ((20, 5), (200, 2)):
+    show([{"flagged by day 21": np.mean([is_new_product_flagged(seed) for seed in range(50)])}])
+    for products, runs in ((20, 2), (200, 1)):
         shares = [share_ever_flagged(seed, products) for seed in range(runs)]
         show([{"products alike": products, "years": runs, "ever flagged": np.mean(shares)}])

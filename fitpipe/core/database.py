@@ -67,9 +67,10 @@ def load_table(database: duckdb.DuckDBPyConnection, name: str, rows: pl.DataFram
     varying = (f"{text} as {quoted(c)}" for c, text in columns.items() if c not in constant)
     first = (f"{quoted(column)} := {text}" for column, text in columns.items())
     constants = "".join(f", getvariable({variable}).{quoted(c)} as {quoted(c)}" for c in constant)
+    first_row = f"(select struct_pack({', '.join(first)}) from first_row)"
     database.execute(
         f"create table {stored} as select {', '.join(varying)} from given;"
-        f"set variable {quoted(f'{name} constants')} = (select struct_pack({', '.join(first)}) from first_row);"
+        f"set variable {quoted(f'{name} constants')} = {first_row};"
         f"create view {quoted(name)} as select *{constants} from {stored}"
     )
     database.unregister("given")

@@ -148,7 +148,8 @@ def _share_among(rows: pl.DataFrame, others: pl.DataFrame, kind: Kind) -> float:
     if (day := DATED_BY[kind]) not in others:
         return 1
     compared = rows.join(_full_days(others, day), on=day, how="semi")
-    return _is_among(compared, others, kind).sum() / compared.height if compared.height else 1
+    shared = int(_is_among(compared, others, kind).sum())
+    return shared / compared.height if compared.height else 1
 
 
 def _full_days(rows: pl.DataFrame, day: str) -> pl.DataFrame:

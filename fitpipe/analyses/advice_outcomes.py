@@ -13,7 +13,7 @@ from fitpipe.metrics.dimensions import OVERALL
 from fitpipe.metrics.totals import Totals
 
 TABLE = "advice_outcomes"
-ADVISED_CELLS = Count("analyses/advised_cells")
+ADVISED_CELLS = Count("analyses/advised_cells", needs=("shown", "holdout"))
 _UNSURVEYED = pl.DataFrame(
     schema=dict.fromkeys(("model", "actual", "predicted"), pl.String)
     | {"fitting_share": pl.Float64}

@@ -9,7 +9,11 @@ from fitpipe.metrics.counts import Count
 from fitpipe.metrics.totals import Totals
 
 TABLE = "size_accuracy"
-SIZE_MISSES = Count("analyses/size_misses", measures=("^.*_lines$", "steps", "squared_steps"))
+SIZE_MISSES = Count(
+    "analyses/size_misses",
+    measures=("^.*_lines$", "steps", "squared_steps"),
+    needs=("recommended_steps",),
+)
 
 
 def derive(totals: Totals) -> Frames:

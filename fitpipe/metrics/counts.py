@@ -36,6 +36,8 @@ class Count:
     by: Callable[[Dimension], bool] = whole_garments
     # Whether it leaves out the built-in baseline model.
     candidates_only: bool = False
+    # Optional columns of the predictions. It is not run for a model that gives none of them.
+    needs: tuple[str, ...] = ()
 
     def run(self, database: DuckDBPyConnection, dimensions: Sequence[Dimension]) -> pl.DataFrame:
         statement, own = sql(self.query), [each for each in dimensions if self.by(each)]

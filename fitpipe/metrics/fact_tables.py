@@ -77,6 +77,10 @@ class FactTables:
         lines = _with_segments(lines, counting)
         load_table(self._database, "labelled_lines", lines.drop(unread, strict=False))
         self._tables = {model: f"predictions_{n}" for n, model in enumerate(predictions)}
+        self._given = {
+            model: {column.name for column in rows if column.null_count() < rows.height}
+            for model, rows in predictions.items()
+        }
         for model, rows in predictions.items():
             rows = _with_prediction_segments(rows).drop(unread, strict=False)
             load_table(self._database, self._tables[model], rows)
@@ -100,6 +104,7 @@ class FactTables:
             )
             for count in self._counting.counts
             if count.per == per and not (is_baseline and count.candidates_only)
+            if not count.needs or self._given[models[0]].intersection(count.needs)
         }
 
 

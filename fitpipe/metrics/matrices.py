@@ -17,7 +17,7 @@ from fitpipe.metrics.measures import measure
 from fitpipe.metrics.totals import SEGMENT_LINES, Totals
 
 CELLS = Count("cells", by=lambda dimension: bool(dimension.columns))
-AREA_CELLS = Count("metrics/area_cells")
+AREA_CELLS = Count("metrics/area_cells", needs=("predicted_area",))
 PREDICTION_DAYS = Count("metrics/prediction_days", measures=("^.*_lines$",))
 COUNTS = (SEGMENT_LINES, CELLS, AREA_CELLS, PREDICTION_DAYS)
 

@@ -32,7 +32,7 @@ def shop(tmp_path):
     made.configure(returns="accumulate = true")
     made.run("2026-12-30")
     made.write("returns", [returned(n, returned_at=day(int(n) + 5)) for n in ids[::3]])
-    made.write("predictions", [said(n, "small") for n in ids[::2]], name="b")
+    made.write("predictions", [said(n, "small") for n in ids[::2]], name="a (1)")
     return made
 
 

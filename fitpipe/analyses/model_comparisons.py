@@ -14,7 +14,7 @@ from fitpipe.metrics.counts import Count
 from fitpipe.metrics.dimensions import OVERALL, SEGMENT
 from fitpipe.metrics.pairs import compared_pairs
 from fitpipe.metrics.statistics import LEVEL, critical_t, q_values, upper_tail
-from fitpipe.metrics.totals import SEGMENT_LINES, Totals
+from fitpipe.metrics.totals import SEGMENT_LINES, Span, Totals
 
 TABLE = "model_comparisons"
 PERIOD = ("grain", "period_start")
@@ -33,7 +33,7 @@ def derive(totals: Totals, class_metrics: pl.DataFrame, advice_outcomes: pl.Data
         needs = "Needs predictions from two or more models for the same lines."
         return noted(TABLE, [needs], is_unused=True)
     # A pair that shares no line still has its overall row.
-    rows = [pl.DataFrame(schema=tables()[TABLE].schema), _pairs(models, dict(totals.starts))]
+    rows = [pl.DataFrame(schema=tables()[TABLE].schema), _pairs(models, totals.starts)]
     rows.append(verdicts(totals))
     table = pl.concat(map(_as_text, rows), how="diagonal_relaxed").unique(KEY, keep="last")
     table = table.filter(IS_OVERALL | (col("shared_lines") > 0))
@@ -55,7 +55,7 @@ def _as_text(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns((pl.selectors.categorical() | pl.selectors.enum()).cast(pl.String))
 
 
-def _pairs(models: list[str], starts: dict[str, date]) -> pl.DataFrame:
+def _pairs(models: list[str], starts: dict[Span, date]) -> pl.DataFrame:
     pairs = compared_pairs(models)
     rows = [(*pair, *period, OVERALL, ALL, ALL) for pair in pairs for period in starts.items()]
     return pl.DataFrame(rows, list(KEY), orient="row")

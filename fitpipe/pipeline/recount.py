@@ -28,7 +28,7 @@ from fitpipe.metrics import matrices
 from fitpipe.metrics.counts import Count, whole_garments
 from fitpipe.metrics.dimensions import folded, segment_columns, segment_of
 from fitpipe.metrics.pairs import compared_pairs
-from fitpipe.metrics.totals import Span, Totals
+from fitpipe.metrics.totals import SEGMENT_LINES, Span, Totals
 from fitpipe.pipeline.plan import Month, Plan, published_plan
 from fitpipe.pipeline.stored_facts import Facts
 from fitpipe.store import Release, Warehouse
@@ -96,7 +96,7 @@ def recount(warehouse: Warehouse, selection: Selection, models: Sequence[str] = 
     def stored(count: Count) -> pl.DataFrame:
         return stack(s[count].drop("month") for s in counted if count in s and s[count].height)
 
-    if stored(matrices.SEGMENT_LINES).is_empty():
+    if stored(SEGMENT_LINES).is_empty():
         raise InputError(f"No order line is selected by: {selection}.\nWiden the selection.")
     starts: dict[Span, date] = {"all": days["order_date"].min()}  # type: ignore[dict-item]
     starts |= {"recent": counting.recent_start} if counting.recent_start else {}

@@ -6,7 +6,8 @@ import polars as pl
 from polars import col
 
 from fitpipe.report.charts import Period
-from fitpipe.report.overview import IS_OVERALL, Overview
+from fitpipe.report.model_summary import IS_OVERALL
+from fitpipe.report.overview import Overview
 
 # In order of preference. The settings may publish only some.
 GRAINS = {"week": "1w", "month": "1mo", "day": "1d"}

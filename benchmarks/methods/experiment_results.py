@@ -63,7 +63,7 @@ def main():
     }
     for name, given in shops.items():
         print(name)
-        rows = shown_arms(400, **given)
+        rows = shown_arms(1000, **given)
         report("placebo called an effect", map(is_effect, rows))
         report("random arms get no verdict", (row["verdict"] is None for row in rows))
         rows = shown_arms(400, cut=0.25, **given)

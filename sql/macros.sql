@@ -92,19 +92,3 @@ create macro baseline_cost(costs, too_small, fit, too_large) as rate(
 
 -- A share, as if `weight` more lines had shown the `usual` one.
 create macro shrunk(hits, trials, usual, weight) as (hits + weight * usual) / (trials + weight);
-
--- Each row of `sums`, once for every period that holds its day. The overall segment may have more
--- grains than the others, and a dimension with too many segments has no dated periods.
-create macro in_periods(sums, periods, max_segments) as table
-with sizes as (
-    select dimension, count(distinct (segment, subsegment)) > max_segments as is_too_fine
-    from query_table(sums)
-    group by all
-)
-
-select *
-from query_table(sums)
-join sizes using (dimension)
-join query_table(periods) using (day)
-where is_overall = (dimension = 'all')
-    and if(grain = 'recent', is_recent, grain = 'all' or not is_too_fine);

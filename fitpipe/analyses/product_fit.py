@@ -33,7 +33,7 @@ _NO_AREAS = {"product_id": pl.String, "class": pl.String, "body_area": pl.String
 
 
 def derive(totals: Totals, arrival_curves: pl.DataFrame) -> Frames:
-    if (days := totals.sums(DAYS)).is_empty():
+    if (days := totals.rows(DAYS)).is_empty():
         need = (
             "Needs product_id on the order lines, or a sku_pattern or products source to give it."
         )

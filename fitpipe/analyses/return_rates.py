@@ -6,7 +6,7 @@ from fitpipe.analyses import Analysis
 from fitpipe.core.database import query
 from fitpipe.core.facts import Frames
 from fitpipe.metrics.counts import Count, whole_garments
-from fitpipe.metrics.matrices import periods_of
+from fitpipe.metrics.matrices import in_periods
 from fitpipe.metrics.totals import Totals
 
 RETURN_DAYS = Count(
@@ -18,13 +18,10 @@ RETURN_DAYS = Count(
 
 
 def derive(totals: Totals, line_days: pl.DataFrame) -> Frames:
-    if (days := totals.sums(RETURN_DAYS)).is_empty():
+    if (days := totals.rows(RETURN_DAYS)).is_empty():
         return {}
-    limit = {"max_segments": totals.settings.grains.max_segments}
-    periods = periods_of(totals, days["day"], line_days)
-    return {
-        "return_rates": query("analyses/return_rates", limit, return_days=days, periods=periods)
-    }
+    sums = RETURN_DAYS.add_up(in_periods(days, totals, line_days))
+    return {"return_rates": query("analyses/return_rates", sums=sums)}
 
 
 ANALYSIS = Analysis(derive, gives=("return_rates",), counts=(RETURN_DAYS,), reads=("line_days",))

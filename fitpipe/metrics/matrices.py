@@ -6,14 +6,14 @@ import polars as pl
 from polars import col
 
 from fitpipe.core.classes import CLASSES, UNKNOWN
-from fitpipe.core.database import query
-from fitpipe.core.facts import CLASS, Frames
+from fitpipe.core.facts import Frames
 from fitpipe.core.frames import stack
 from fitpipe.core.settings.scoring import PREDICTION_SEGMENTS
 from fitpipe.metrics.counts import Count
 from fitpipe.metrics.dimensions import OVERALL, SEGMENT
 from fitpipe.metrics.fact_tables import RECENT_DAYS
 from fitpipe.metrics.measures import measure
+from fitpipe.metrics.statistics import class_position, lines_array
 from fitpipe.metrics.totals import SEGMENT_LINES, Totals
 
 CELLS = Count("cells", by=lambda dimension: bool(dimension.columns))
@@ -23,39 +23,55 @@ COUNTS = (SEGMENT_LINES, CELLS, AREA_CELLS, PREDICTION_DAYS)
 
 _LENGTHS = {"month": "1mo", "week": "1w", "day": "1d"}
 _MATRIX = ["model", "grain", "period_start", *SEGMENT]
+_AXES = ("actual", "predicted")
 
 
 def metric_tables(totals: Totals, line_days: pl.DataFrame) -> Frames:
     """confusion_cells, class_metrics and segment_metrics; nothing where no line counts."""
-    cells = stack([_without_unused(totals.sums(CELLS), totals), totals.sums(AREA_CELLS)])
-    if cells.is_empty():
-        return {}
-    periods = periods_of(totals, cells["day"], line_days)
-    limit = {"max_segments": totals.settings.grains.max_segments}
-    return measured(query("metrics/roll_up", limit, cells=cells, periods=periods), totals)
+    cells = stack([_without_unused(totals.rows(CELLS), totals), totals.rows(AREA_CELLS)])
+    return {} if cells.is_empty() else measured(in_periods(cells, totals, line_days), totals)
 
 
 def measured(counts: pl.DataFrame, totals: Totals) -> Frames:
     """The three tables, from the `lines` of each matrix by `actual` and `predicted`."""
     misfit_only = [dimension.name for dimension in totals.dimensions if dimension.misfit_only]
     matrices = (
-        counts.group_by(*_MATRIX, "is_partial")
-        .agg(unexplained_lines=col("lines").filter(col("actual").is_null()).sum())
+        counts.with_columns(map(class_position, _AXES))
+        .group_by(*_MATRIX, "is_partial")
+        .agg(*_AXES, "lines")
+        .cast({pl.Categorical: pl.String})
         .sort("grain", "period_start", "model", col("dimension") != OVERALL, *SEGMENT)
-        .with_columns(misfit_only=col("dimension").is_in(misfit_only))
     )
-    counts = counts.drop_nulls("actual").join(matrices.with_row_index("matrix"), on=_MATRIX)
-    counts = counts.select(
-        "matrix",
-        "lines",
-        actual_order=col("actual").cast(CLASS).to_physical(),
-        predicted_order=col("predicted").cast(CLASS).to_physical(),
+    cells = matrices.select(*_AXES, "lines").with_row_index("matrix").explode(*_AXES, "lines")
+    size = len(CLASSES)
+    axes = (col("matrix"), matrices.height), (col("actual"), size + 1), (col("predicted"), size)
+    # The row after the classes has the unexplained returns.
+    lines = lines_array(cells, *axes)
+    matrices = matrices.drop(*_AXES, "lines").with_columns(
+        unexplained_lines=lines[:, size].sum(1), misfit_only=col("dimension").is_in(misfit_only)
     )
     costs = totals.settings.costs.matrix()
-    return vars(measure(matrices, counts, CLASSES, range(len(CLASSES)), costs))
+    return vars(measure(matrices, lines[:, :size], CLASSES, range(size), costs))
 
 
-def periods_of(totals: Totals, days: pl.Series, line_days: pl.DataFrame) -> pl.DataFrame:
+def in_periods(rows: pl.DataFrame, totals: Totals, line_days: pl.DataFrame) -> pl.DataFrame:
+    """Each row once for every period that holds its `day`. The overall segment may have more
+    grains than the others, and a dimension with too many segments has no dated periods."""
+    sizes = rows.select(SEGMENT).unique().group_by("dimension").len()
+    too_fine = sizes.filter(col("len") > totals.settings.grains.max_segments)["dimension"]
+    is_kept = (col("grain") == "all") | ~col("dimension").is_in(too_fine.implode())
+    periods = _periods(totals, rows["day"], line_days).cast({"grain": pl.Categorical})
+    return (
+        rows.lazy()
+        .with_columns(is_overall=col("dimension") == OVERALL)
+        .join(periods.lazy(), on=["day", "is_overall"])
+        .filter(pl.when(col("grain") == "recent").then("is_recent").otherwise(is_kept))
+        .drop("day", "is_overall", "is_recent")
+        .collect()
+    )
+
+
+def _periods(totals: Totals, days: pl.Series, line_days: pl.DataFrame) -> pl.DataFrame:
     """For each `day`, overall and by segment (`is_overall`), the periods that it may go into:
     `grain`, `period_start` and `is_partial`. Of a day's rows, `recent` takes the recent ones."""
     pending = line_days.filter(status="pending")["order_date"].unique()

@@ -23,6 +23,7 @@ from fitpipe.metrics.dimensions import (
 from fitpipe.metrics.fact_tables import as_enums
 from fitpipe.metrics.matrices import CELLS
 from fitpipe.metrics.measures import measure
+from fitpipe.metrics.statistics import lines_array
 
 # Finds weak segments in `scored_lines`, given the dimensions and the cells with their costs.
 Search = Callable[[DuckDBPyConnection, list[Dimension], pl.DataFrame], pl.DataFrame]
@@ -125,9 +126,9 @@ def matrices_of(
     )
     roles = _roles(names)
     matrices = segments.with_columns(misfit_only=False, unexplained_lines=0.0)
-    found = measure(
-        matrices, counts.select("matrix", "lines", "^.*_order$"), names, roles, Costs().matrix()
-    )
+    axes = [(pl.col(f"{axis}_order"), len(names)) for axis in ("actual", "predicted")]
+    grids = lines_array(counts, (pl.col("matrix"), segments.height), *axes)
+    found = measure(matrices, grids, names, roles, Costs().matrix())
     per_segment = found.segment_metrics.drop(*_OF_RETURNS).drop(*(() if roles else _OF_FIT))
     if positive is not None:
         positive = names[numbers[positive]]

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import polars as pl
 
-from fitpipe.core import parallel
 from fitpipe.core.classes import CLASSES, MEANINGS
 from fitpipe.core.database import query
 from fitpipe.core.frames import present
 from fitpipe.metrics.dimensions import OVERALL
-from fitpipe.metrics.statistics import critical_values
+from fitpipe.metrics.statistics import Floats, critical_values, ratio
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Measures:
 
 def measure(
     matrices: pl.DataFrame,
-    counts: pl.DataFrame,
+    lines: Floats,
     classes: Sequence[str],
     roles: Sequence[int] | None,
     costs: Sequence[Sequence[float]],
@@ -32,18 +32,21 @@ def measure(
     """The metrics of each matrix.
 
     `matrices` has `misfit_only`, `unexplained_lines` and any columns to put before each result
-    row. `counts` has `matrix` (a position in `matrices`), `actual_order`, `predicted_order` and
-    `lines`. If the classes are the three about fit, `roles` says which each one is.
+    row. `lines` is by matrix, actual class and predicted class. If the classes are the three about
+    fit, `roles` says which each one is.
     """
-    size = len(classes)
-    numbered = matrices.select("misfit_only", "unexplained_lines").with_row_index("matrix")
-    numbered = numbered.with_columns(lean_z=critical_values(_lean_tests(matrices)))
-    frames = {
-        "matrices": numbered,
-        "counts": counts.sort("matrix", "actual_order", "predicted_order"),
-        "classes": pl.DataFrame({"class_order": range(size)}, schema={"class_order": pl.UInt16}),
-    }
-    per_class = query("metrics/class_metrics", None, **frames)
+    support = lines.sum(2, keepdims=True)
+    cells = _rows(
+        ("actual_order", "predicted_order"), lines=lines, row_share=ratio(lines, support)
+    ).fill_nan(None)
+    class_totals = _rows(
+        ("class_order",),
+        support=support[:, :, 0],
+        predicted_lines=lines.sum(1),
+        hits=lines.diagonal(axis1=1, axis2=2),
+    )
+    misfit_only = matrices["misfit_only"].gather(class_totals["matrix"])
+    per_class = query("metrics/class_metrics", totals=class_totals.with_columns(misfit_only))
     by_role = [
         (a, p, costs[x][y], MEANINGS[x][y])
         for a, x in enumerate(roles or ())
@@ -57,10 +60,14 @@ def measure(
     }
     priced = pl.DataFrame(by_role, schema=schema, orient="row")
     places = {name: roles.index(role) if roles else None for role, name in enumerate(CLASSES)}
-    parameters = {**places, "cost_matrix": costs}
-    cells, per_segment = parallel.each(
-        lambda call: query(call[0], call[1], **frames, class_metrics=per_class, costs=priced),
-        [("metrics/confusion_cells", None), ("metrics/segment_metrics", parameters)],
+    numbered = matrices.select("misfit_only", "unexplained_lines").with_row_index("matrix")
+    per_segment = query(
+        "metrics/segment_metrics",
+        {**places, "cost_matrix": costs},
+        matrices=numbered.with_columns(lean_z=critical_values(_lean_tests(matrices))),
+        counts=cells,
+        class_metrics=per_class,
+        costs=priced,
     )
     keys = matrices.drop("misfit_only", "unexplained_lines")
     names = pl.Series(classes, dtype=pl.String)
@@ -71,9 +78,16 @@ def measure(
 
     cells = keyed(cells, actual="actual_order", predicted="predicted_order")
     if roles:
-        position = cells["actual_order"] * size + cells["predicted_order"]
+        position = cells["actual_order"] * len(classes) + cells["predicted_order"]
         cells = cells.with_columns(priced["meaning"].gather(position))
     return Measures(cells, keyed(per_class, **{"class": "class_order"}), keyed(per_segment))
+
+
+def _rows(orders: Sequence[str], **arrays: Floats) -> pl.DataFrame:
+    """A row for each element of the arrays, whose axes are the matrix and these `orders`."""
+    matrix, *places = np.indices(next(iter(arrays.values())).shape, np.uint32)
+    named = {name: place.astype(np.uint16) for name, place in zip(orders, places, strict=True)}
+    return pl.DataFrame({k: v.ravel() for k, v in {"matrix": matrix, **named, **arrays}.items()})
 
 
 def _lean_tests(matrices: pl.DataFrame) -> pl.Series:

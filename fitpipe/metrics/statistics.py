@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from fitpipe.core.facts import CLASS
+from fitpipe.core.classes import CLASSES
 
 Floats = NDArray[Any]
 
@@ -57,7 +57,8 @@ def critical_values(tests: pl.Series) -> pl.Series:
 
 def class_position(column: str) -> pl.Expr:
     """A class's place on an axis of an array. Null comes after the three classes."""
-    return pl.col(column).cast(pl.String).cast(CLASS).to_physical().fill_null(len(CLASS.categories))
+    places = (pl.when(pl.col(column) == name).then(at) for at, name in enumerate(CLASSES))
+    return pl.coalesce(*places, len(CLASSES)).alias(column)
 
 
 def lines_array(rows: pl.DataFrame, *axes: tuple[pl.Expr, int]) -> Floats:

@@ -48,22 +48,24 @@ class Totals:
         # The overall one first.
         self.dimensions = [each for each in dimensions if each.name not in self._unknown]
 
-    def sums(self, count: Count) -> pl.DataFrame:
-        """One row for each key of a count, with `model` or `model_a` and `model_b`, in no order.
+    def rows(self, count: Count) -> pl.DataFrame:
+        """A count's rows, with `model` or `model_a` and `model_b`, in no order. A key may repeat.
         Text may be Categorical. The frame has no columns if no month had any such row."""
-        if (rows := self._stored(count)).is_empty():
+        if "subsegment" not in (rows := self._stored(count)):
             return rows
-        if "subsegment" in rows:
-            rows = self._respelled(rows.filter(~col("dimension").is_in(self._unknown)))
-        return count.add_up(rows)
+        return self._respelled(rows.filter(~col("dimension").is_in(self._unknown)))
+
+    def sums(self, count: Count) -> pl.DataFrame:
+        """One row for each key of a count."""
+        return rows if (rows := self.rows(count)).is_empty() else count.add_up(rows)
 
     def by_span(self, count: Count) -> pl.DataFrame:
         """The sums of a count, with `grain` and `period_start` in place of its `is_recent`."""
-        if (rows := self.sums(count)).is_empty():
+        if (rows := self.rows(count)).is_empty():
             return rows
         return pl.concat(
             count.add_up(
-                rows.filter(col("is_recent") | (span == "all")).drop("is_recent")
+                (rows if span == "all" else rows.filter("is_recent")).drop("is_recent")
             ).with_columns(grain=pl.lit(span), period_start=start)
             for span, start in self.starts.items()
         )

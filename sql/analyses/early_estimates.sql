@@ -70,8 +70,7 @@ returns as (
         sum(if(keyed.outcome = curves.outcome, lines, 0))::bigint as seen,
         sum(lines * arrived_share) / called as arrived,
         coalesce(rate(seen, arrived), seen) as eventual
-    from keyed
-    cross join (values (0), (1)) as lateness (days_late)
+    from (select *, unnest([0, 1]) as days_late from keyed) as keyed
     join arrival_curves as curves
         on curves.channel = keyed.channel and curves.age = greatest(keyed.age - days_late, 0)
     group by matrix, days_late, predicted, curves.outcome, curve_returns

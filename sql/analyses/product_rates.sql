@@ -42,7 +42,9 @@ weighted as (
         if(is_closed, own_weight * 0.5 ^ (sum(own * is_closed::int) over newest_first - own), 0)
             as closed_weight
     from months
-    window newest_first as (partition by product_id order by order_month desc, is_closed)
+    window newest_first as (
+        partition by product_id order by order_month desc, is_closed rows unbounded preceding
+    )
 ),
 
 products as (

@@ -1,17 +1,4 @@
 -- One row per period and segment that has closed lines.
-with counts as (
-    select
-        grain,
-        period_start,
-        dimension,
-        segment,
-        subsegment,
-        is_partial,
-        sum(columns('.*lines'))::bigint as "\0"
-    from in_periods('return_days', 'periods', $max_segments)
-    group by all
-)
-
 select
     *,
     rate(returned_lines, lines) as return_rate,
@@ -20,5 +7,5 @@ select
     rate(too_small_lines, lines) as too_small_rate,
     rate(too_large_lines, lines) as too_large_rate,
     rate(unexplained_lines, lines) as unexplained_rate
-from counts
+from sums
 order by grain, period_start, dimension <> 'all', dimension, segment, subsegment

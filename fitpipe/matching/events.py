@@ -7,7 +7,9 @@ from polars import col
 
 from fitpipe.core.frames import optional, stack
 from fitpipe.ingest.catalog import NO_MONTH
-from fitpipe.matching.lines import Lines, join_lines
+from fitpipe.matching.fingerprints import return_inputs
+from fitpipe.matching.lines import Lines, join_lines, load_lines
+from fitpipe.matching.memos import Memos
 from fitpipe.matching.outcomes import (
     AFTER_AS_OF,
     IS_LATEST,
@@ -49,7 +51,25 @@ class Returns:
     row_days: pl.DataFrame
 
 
-def load_returns(scope: Scope, month: int, lines: Lines) -> Returns:
+def load_returns(scope: Scope, month: int, lines: Lines | None = None) -> Returns:
+    """The returns of these lines, or of the whole month. Several steps need a month's, so they are
+    placed once."""
+    if lines and lines.order_ids is not None:
+        placed = _place(scope, month, lines)
+    else:
+        placed = Memos(scope).frame(
+            lambda: _place(scope, month, lines or load_lines(scope, month, [])),
+            *("returns", month, scope.visible("orders", month), return_inputs(scope, month)),
+        )
+    return Returns(
+        placed.filter("counts"),
+        placed.filter("is_doubtful")["line_key"].drop_nulls(),
+        row_days(placed.filter("is_input"), "returned_on"),
+    )
+
+
+def _place(scope: Scope, month: int, lines: Lines) -> pl.DataFrame:
+    """A row for each return and line that it may belong to."""
     pairs = join_lines(_read_returns(scope, month, lines), lines.every, *_OF_LINE)
     is_lost = col("line_key").is_null()
     pairs = deduplicate(
@@ -81,13 +101,13 @@ def load_returns(scope: Scope, month: int, lines: Lines) -> Returns:
     is_certain = IS_USED & col("is_input") & ~col("is_vague")
     is_absurd = col("returned_on") - col("ordered_on") > LONGEST_RETURN
     is_seen = IS_LATEST & ~_IS_CANCELLED & (~is_later | is_absurd).fill_null(True)
-    certain = pairs.filter(is_certain)
     # A return of the whole order adds nothing to a line that came back with a return of its own.
-    own = col("line_key").filter(~_IS_CANCELLED & ~col("of_order")).implode()
-    return Returns(
-        certain.filter(~(col("of_order") & col("line_key").is_in(own))),
-        pairs.filter(~is_certain, is_seen)["line_key"].drop_nulls(),
-        row_days(pairs.filter("is_input"), "returned_on"),
+    own = col("line_key").filter(is_certain, ~_IS_CANCELLED, ~col("of_order")).implode()
+    return pairs.select(
+        *("row", "source", "outcome", "is_input", "line_key", *_OF_LINE, *_SAID),
+        *("cancelled", "of_order", "is_shared"),
+        counts=is_certain & ~(col("of_order") & col("line_key").is_in(own)),
+        is_doubtful=~is_certain & is_seen,
     )
 
 

@@ -5,7 +5,7 @@ from polars import col, lit
 
 from fitpipe.core.classes import RARE, TOO_LARGE, TOO_SMALL
 from fitpipe.core.facts import CLASS, LABELLED_LINES, PREDICTIONS, Fact, attribute, conform
-from fitpipe.core.frames import stack
+from fitpipe.core.frames import optional, stack
 from fitpipe.core.rows import internal_name
 from fitpipe.ingest.catalog import BROWSING, NO_MONTH
 from fitpipe.labels.size_range import with_range_gaps
@@ -46,12 +46,13 @@ def label_month(scope: Scope, month: int, lines: Lines, horizons: Horizons) -> F
         _class("early_label"),
         line_id=pl.coalesce("line_id", "sku"),
         order_date="ordered_on",
+        category=optional(rows, "category", pl.String),
         **{name: col(own) for name, own in named.items() if own in rows},
     )
     reason = pl.when(is_too_long(col("reason"))).then(lit(RARE)).otherwise("reason").alias("reason")
     unmapped = labelled.unmapped.join(rows.select("line_key", "order_key"), on="line_key")
     return Fact(
-        with_range_gaps(conform(pool_typed_text(scope, rows), LABELLED_LINES), scope.method.labels),
+        conform(with_range_gaps(pool_typed_text(scope, rows), scope.method.labels), LABELLED_LINES),
         {
             "row_days": stack(row_days),
             "ambiguous": ambiguous_rows(lines, scope.method.labels),

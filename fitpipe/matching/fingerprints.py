@@ -1,5 +1,7 @@
 """All that goes into each partition of the facts. Which input changed is why a month is redone."""
 
+import polars as pl
+
 from fitpipe.core.fingerprint import code_version, frame_fingerprint
 from fitpipe.ingest.catalog import BROWSING, NO_MONTH
 from fitpipe.labels import rules_version
@@ -62,8 +64,9 @@ def _consulted(memos: Memos, month: int) -> str:
     if not shared:
         return ""
 
-    def compute() -> str:
+    def compute() -> pl.DataFrame:
         named = scope.read("orders", month, columns=["sku", "product_id", "customer_id"])
-        return frame_fingerprint(describe(named, memos.lookups)[1])
+        return pl.DataFrame({"fingerprint": [frame_fingerprint(describe(named, memos.lookups)[1])]})
 
-    return str(memos.get(compute, "consulted", scope.catalog.digest("orders", month), shared))
+    inputs = "consulted", scope.catalog.digest("orders", month), shared
+    return str(memos.held(f"consulted {month}", lambda: memos.frame(compute, *inputs).item()))

@@ -14,5 +14,8 @@ def apply_rules(
     horizons: Horizons,
     reorders: pl.DataFrame | None = None,
 ) -> Labelled:
-    lines = lines.with_columns(is_doubtful=pl.col("line_key").is_in(returns.doubtful.implode()))
+    lines = lines.with_columns(
+        order_key=pl.col("order_id").rank("dense") - 1,
+        is_doubtful=pl.col("line_key").is_in(returns.doubtful.implode()),
+    )
     return label_lines(lines, returns.rows, scope.method.labels, horizons, reorders, scope.holds)

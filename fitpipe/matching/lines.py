@@ -27,10 +27,10 @@ _JOINS = (
 
 @dataclass(frozen=True)
 class Lines:
-    """One row for each order line, with a `line_key`."""
+    """One row for each order line, with a `line_key`: its position among the rows read."""
 
     every: pl.DataFrame  # with `is_visible`: it is dated by the as-of date
-    visible: pl.DataFrame  # with `order_key`, and what the lookups say
+    visible: pl.DataFrame  # with what the lookups say
     consulted: pl.DataFrame  # row_key: the products and customers rows that describe them
     rows: pl.DataFrame  # the input rows, each with its `outcome`
     order_ids: pl.Series | None  # set where these are only some of the month's orders
@@ -44,13 +44,14 @@ def load_lines(
 ) -> Lines:
     """The month's lines; of all its orders, or of some."""
     is_visible = col("ordered_on") <= scope.as_of
-    rows = _share_line_ids(scope.read("orders", month, order_ids=order_ids))
+    rows = _share_line_ids(scope.read("orders", month, order_ids=order_ids)).with_row_index(
+        "line_key"
+    )
     rows = rows.with_columns(pl.when(is_visible).then(USED).otherwise(AFTER_AS_OF))
     rows = deduplicate(scope, rows, LINE)
-    every = rows.filter(IS_LATEST).drop("outcome").with_row_index("line_key")
+    every = rows.filter(IS_LATEST).drop("outcome")
     every = every.with_columns(is_visible=is_visible)
     visible, consulted = describe(every.filter("is_visible"), lookups)
-    visible = visible.with_columns(order_key=col("order_id").rank("dense") - 1)
     return Lines(every, visible, consulted, rows, order_ids)
 
 

@@ -16,7 +16,7 @@ USED, SUPERSEDED, DUPLICATE, AFTER_AS_OF, UNMATCHED = (
 )
 IS_USED = col("outcome") == USED
 IS_LATEST = (col("outcome") != SUPERSEDED) & (col("outcome") != DUPLICATE)
-_CONTENT = pl.exclude("row", "rank", "source", "outcome", "^_.*$")
+_CONTENT = pl.exclude("row", "line_key", "rank", "source", "outcome", "^_.*$")
 
 Columns = Sequence[str | pl.Expr]
 
@@ -34,8 +34,9 @@ def deduplicate(
     The latest is the last by `latest_by`, then by export, then by `then_by`, then in its file.
     """
     keys = rows.select(_numbered(key))
+    filled = [column for column in keys if column.count()] or [keys.to_series()]
     # Equal keys have equal hashes, so this only narrows the search.
-    hashes = keys.hash_rows()
+    hashes = pl.DataFrame(filled).hash_rows() if len(filled) > 1 else filled[0]
     if hashes.n_unique() == rows.height:
         return rows
     rows = rows.with_row_index("_position")

@@ -1,12 +1,12 @@
 """Find the products that a customer returned, ordered again and kept, in any month."""
 
 from datetime import timedelta
+from functools import partial
 
 import polars as pl
 from polars import col
 
 from fitpipe.core.classes import FIT
-from fitpipe.core.frames import stack
 from fitpipe.labels import rules_version
 from fitpipe.labels.evidence import REORDER_DAYS, REORDERS
 from fitpipe.matching.events import load_returns
@@ -17,7 +17,6 @@ from fitpipe.matching.lines import load_lines
 from fitpipe.matching.lookups import describe
 from fitpipe.matching.memos import Memos
 from fitpipe.matching.scope import Horizons
-from fitpipe.matching.stray_returns import strays_of
 
 _SOON = timedelta(REORDER_DAYS)
 _PURCHASE = ("customer_id", "product_id")
@@ -31,20 +30,22 @@ def reorders_of(memos: Memos, month: int, horizons: Horizons) -> pl.DataFrame:
     if span is None or not catalog.has_column("orders", "customer_id", month):
         return pl.DataFrame(schema=REORDERS)
     later = catalog.months_between("orders", span[0], span[1] + _SOON)
-    kept = pl.concat(_kept_again(memos, one, horizons) for one in later)
+    kept = pl.concat(
+        memos.held(f"kept again {one}", partial(_kept_again, memos, one, horizons)) for one in later
+    )
     return kept.filter(returned_in=month).drop("returned_in")
 
 
 def _kept_again(memos: Memos, month: int, horizons: Horizons) -> pl.DataFrame:
-    """The month's kept lines whose customer sent back an order of that product shortly before.
-    `returned_in` is that order's month."""
+    """The month's kept lines whose customer sent back that product shortly before.
+    `returned_in` is the month of that line."""
     scope = memos.scope
     first, last = scope.catalog.span("orders", month) or (scope.as_of, scope.as_of)
     earlier = scope.catalog.months_between("orders", first - _SOON, last)
 
     def compute() -> pl.DataFrame:
         returned = pl.concat(_returned_purchases(memos, one) for one in earlier)
-        bought = _purchases(memos, month)
+        bought = _purchases(memos, month, returned=False)
         bought = bought.filter(col("purchase").is_in(returned["purchase"].implode()))
         pairs = bought.join(returned, on="purchase", suffix="_returned").filter(
             col("order_id") != col("order_id_returned"),
@@ -66,26 +67,23 @@ def _kept_again(memos: Memos, month: int, horizons: Horizons) -> pl.DataFrame:
 
 
 def _returned_purchases(memos: Memos, month: int) -> pl.DataFrame:
-    """The month's purchases in the orders that have a return."""
-
     def compute() -> pl.DataFrame:
-        own = memos.scope.read("returns", month, columns=["order_id"])
-        returns = stack([own, strays_of(memos.scope, month)])
-        bought = _purchases(memos, month, returns["order_id"]).drop(_PURCHASE)
-        return bought.with_columns(returned_in=pl.lit(month, pl.Int32))
+        returned = _purchases(memos, month, returned=True).drop(_PURCHASE)
+        return returned.with_columns(returned_in=pl.lit(month, pl.Int32))
 
     return memos.frame(compute, "returned purchases", month, _inputs(memos, month))
 
 
-def _purchases(memos: Memos, month: int, order_ids: pl.Series | None = None) -> pl.DataFrame:
-    """Who ordered which product when, by any version of any line. `purchase` is a hash of who and
-    which, and only narrows the search."""
+def _purchases(memos: Memos, month: int, returned: bool) -> pl.DataFrame:
+    """Who ordered which product when, of the rows that were returned or of the others. `purchase`
+    is a hash of who and which, and only narrows the search."""
     wanted = ("order_id", "ordered_on", *_PURCHASE)
     products = [lookup for lookup in memos.lookups if lookup.kind == "products"]
-    columns = [*wanted, "sku"] if products else wanted
-    rows = memos.scope.read("orders", month, columns=columns, order_ids=order_ids)
-    rows = describe(rows, products)[0].select(wanted).drop_nulls()
-    return rows.with_columns(purchase=pl.struct(_PURCHASE).hash())
+    rows = memos.scope.read("orders", month, columns=[*wanted, "sku"] if products else wanted)
+    returns = load_returns(memos.scope, month).rows.filter(col("cancelled").ne_missing(True))
+    is_returned = pl.row_index().is_in(returns["line_key"].implode())
+    rows = describe(rows.select(*wanted, "sku").filter(is_returned == returned), products)[0]
+    return rows.select(*wanted, purchase=pl.struct(_PURCHASE).hash()).drop_nulls()
 
 
 def _inputs(memos: Memos, month: int) -> object:

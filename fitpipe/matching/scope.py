@@ -25,7 +25,9 @@ class Scope:
     method: ScoringSettings
     as_of: date
     holds: Sequence[Hold] = ()  # known once the run is planned
-    memos: dict[str, Any] = field(default_factory=dict, repr=False)  # see `Memos`
+    # What `Memos` holds in memory, and the cache files that it has used.
+    memos: dict[str, Any] = field(default_factory=dict, repr=False)
+    memo_files: set[str] = field(default_factory=set, repr=False)
 
     def read(
         self,

@@ -119,9 +119,20 @@ def read_parquet(source: Location, columns: list[str] | None = None) -> pl.DataF
 
 
 def write_rows(target: Location, frame: pl.DataFrame) -> None:
-    """Write a cache file. It is read whole, so it needs no statistics."""
+    """Write a cache file. polars would be slower, as it tries a dictionary for each id and time."""
+    import pyarrow.parquet as pq
+
+    varied = frame.select(pl.col(pl.String, pl.Datetime, pl.UInt64, pl.Float32)).columns
+    repeated = [name for name in frame.columns if name not in varied]
     with writing(target, durable=False) as stream:
-        frame.write_parquet(stream, compression_level=1, statistics=False, row_group_size=2**20)
+        pq.write_table(
+            frame.to_arrow(),
+            stream,
+            compression="zstd",
+            compression_level=1,
+            use_dictionary=repeated,
+            write_statistics=False,
+        )
 
 
 def read_rows(source: Location, columns: list[str] | None = None) -> pl.DataFrame:

@@ -42,7 +42,7 @@ def test_a_cancellation_in_the_newer_export_counts(
     tmp_path, older, newer, has_later_row, return_id
 ):
     returns = returns_of(tmp_path, older, newer, has_later_row, return_id)
-    assert returns.rows.filter(order_id="a")["cancelled"].to_list() == [True]
+    assert returns.rows.filter(line_key=0)["cancelled"].to_list() == [True]
     lost = returns.row_days.filter(returns.row_days["outcome"] != "used")
     assert dict(lost["outcome", "rows"].rows()) == {"superseded": 1, "duplicate": 1}
 

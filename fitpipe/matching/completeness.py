@@ -41,8 +41,8 @@ def judge(
     horizons = dict(newest)
     for channel, end in newest.items():
         if end and not any(hold.channel == channel and not hold.category for hold in holds):
-            counts = (days.filter(channel=channel) for days in (returnable, return_days))
-            for hold, complete_through in _feed_gaps(channel, *counts, end, settings):
+            orders, returns = (days.filter(channel=channel) for days in (returnable, return_days))
+            for hold, complete_through in _feed_gaps(channel, orders, returns, end, settings):
                 holds.append(hold)
                 horizons[channel] = min(horizons[channel] or end, complete_through or end)
     counted = (

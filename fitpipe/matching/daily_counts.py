@@ -69,32 +69,34 @@ def daily_counts(memos: Memos) -> DailyCounts:
 
 def count_days(lines: pl.DataFrame, returns: pl.DataFrame, settings: Labels) -> pl.DataFrame:
     """The order days, and under them the return days, which alone have a source."""
-    stands = col("cancelled").ne_missing(True)
-    first = returns.filter(stands).sort("returned_on", "source").unique("line_key", keep="first")
     cannot_come_back = pl.any_horizontal(
         *("cancelled", "final_sale", "gift_card", "replacement", ~col("shipped")),
         *(matches(lines, skip) for skip in settings.skip),
     )
-    lines = (
-        lines.select(
-            *("line_key", *_LOOKUPS.values()),
-            col("channel").cast(pl.String),
-            optional(lines, "category", pl.String).cast(pl.String),
-            order_date="ordered_on",
-            could_return=cannot_come_back.ne_missing(True),
+    lines = lines.select(
+        *("line_key", "channel", *_LOOKUPS.values()),
+        optional(lines, "category", pl.String),
+        order_date="ordered_on",
+        could_return=cannot_come_back.ne_missing(True),
+    )
+    returned = returns.select("line_key", "source", "returned_on", "cancelled")
+    returned = returned.remove("cancelled").sort("returned_on", "source")
+    returned = returned.unique("line_key", keep="first").join(lines, on="line_key")
+    returned = returned.filter("could_return")
+    orders = (
+        lines.group_by(_ORDER_DAY)
+        .agg(pl.sum(*_LOOKUPS.values()), all_lines=pl.len(), lines=pl.sum("could_return"))
+        .join(
+            returned.group_by(_ORDER_DAY).len("returned_lines"),
+            _ORDER_DAY,
+            "left",
+            nulls_equal=True,
         )
-        .join(first.select("line_key", "source", "returned_on"), on="line_key", how="left")
-        .with_columns(is_returned=col("could_return") & col("returned_on").is_not_null())
+        .join(
+            returns.group_by("channel").agg(newest_return=pl.max("returned_on")), "channel", "left"
+        )
+        .with_columns(col("returned_lines").fill_null(0))
     )
-    orders = lines.group_by(_ORDER_DAY).agg(
-        pl.sum(*_LOOKUPS.values()),
-        all_lines=pl.len(),
-        lines=pl.sum("could_return"),
-        returned_lines=pl.sum("is_returned"),
-    )
-    newest = returns.group_by(col("channel").cast(pl.String)).agg(
-        newest_return=pl.max("returned_on")
-    )
-    returned = lines.filter("is_returned").group_by(_RETURN_DAY).len("returned_lines")
-    counts = stack([orders.join(newest, on="channel", how="left"), returned])
-    return counts.cast({pl.UInt32: pl.Int64}).cast({"source": pl.String})
+    counts = stack([orders, returned.group_by(_RETURN_DAY).len("returned_lines")])
+    names = ("channel", "category", "source")
+    return counts.cast({pl.UInt32: pl.Int64}).with_columns(col(*names).cast(pl.String))

@@ -106,7 +106,7 @@ class Feed:
         return self._arriving(self._lines * self._order_level, self._delay_share)
 
     def _arriving(self, lines: Array, delay_share: Array) -> Array:
-        return np.convolve(lines, delay_share)[: self.days] * self._weekday_share
+        return np.asarray(np.convolve(lines, delay_share)[: self.days] * self._weekday_share)
 
     def _ahead(self) -> Array:
         """The feed's level on each day, and nothing on the days that have not come."""

@@ -22,8 +22,12 @@ Z = 2.5
 
 _FEW_RETURNS = pl.Schema({"channel": pl.String, "first_day": pl.Date, "last_day": pl.Date})
 _HOLDS = pl.Schema(
-    {"rule": pl.String, "category": pl.String, "sources": pl.List(pl.String), **_FEW_RETURNS}
-    | dict.fromkeys(("lines", "returned", "expected"), pl.Int64)
+    {
+        **_FEW_RETURNS,
+        **dict.fromkeys(("rule", "category"), pl.String()),
+        **dict.fromkeys(("lines", "returned", "expected"), pl.Int64()),
+        "sources": pl.List(pl.String),
+    }
 )
 
 

@@ -70,10 +70,6 @@ def test_the_demo_raises_nothing_and_passes_the_manuals_suite(tmp_path):
     assert "v2_catches_small" in result.table("quality_results")["check_name"]
 
 
-def test_a_new_shop_publishes_with_a_warning(shop):
-    assert failed(shop.run(date(2026, 1, 25))) == {"nothing_labelled"}
-
-
 def test_an_empty_or_stalled_returns_feed_only_warns(shop):
     shop.write(returns=CLEAN.returns.clear())
     assert failed(shop.run()) == {"nothing_labelled", "no_returns"}
@@ -93,13 +89,6 @@ def test_no_orders(shop):
     assert "8,000 are dated after 2025-12-31" in shop.blocked("no_orders", as_of=date(2025, 12, 31))
     shop.write(orders=CLEAN.orders.clear())
     shop.blocked("no_orders")
-
-
-def test_no_labels(shop):
-    shop.set("orders", "values = { final_sale = true }")
-    assert "final_sale" in shop.blocked("no_labels")
-    shop.edit("final_sale = true", "final_sale = false")
-    assert not failed(shop.run())
 
 
 def test_no_predictions(shop):

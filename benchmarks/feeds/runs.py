@@ -5,6 +5,7 @@ blocks the run. The gate is most of the time, and a fault that is prevented need
 """
 
 from datetime import timedelta
+from unittest.mock import patch
 
 import polars as pl
 from polars import col, lit
@@ -23,6 +24,7 @@ from fitpipe.quality import gate
 
 # The default return window with its grace.
 WAIT = 44
+BLOCKING = [each for each in gate.built_in() if each.is_blocking]
 
 
 def _date(number):
@@ -100,7 +102,8 @@ def counted(shop, folder):
     )
 
     def is_blocked():
-        return "failed" in gate.check(evidence, settings, ()).filter(severity="blocking")["outcome"]
+        with patch.object(gate, "built_in", lambda: BLOCKING):
+            return "failed" in gate.check(evidence, settings, ())["outcome"]
 
     return lines.select("line", "rule"), is_blocked
 

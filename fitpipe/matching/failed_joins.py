@@ -42,6 +42,11 @@ def describe_join(scope: Scope, source: str) -> str:
     orphans, lineless = rows(NO_MONTH).reverse(), stack(map(without_line, spread))
     orders = stack(month.select(_IDS).reverse() for month in lines.values())
     if orphans.height * len(spread) >= lineless.height * len(months):
+        customers = pl.concat(month["customer_id"] for month in lines.values())
+        is_personal = col("order_id").str.contains("@") | col("order_id").is_in(customers.implode())
+        if orphans.head(200).select(is_personal.mean() > 0.5).item():
+            return "Likely cause: its order_id column holds customers' ids."
+        orphans = orphans.remove(is_personal)
         return _compare("order_id", orphans["order_id"], orders["order_id"])
     own = orders.filter(col("order_id").is_in(lineless["order_id"].head(3).implode()))
     shared = (c for c in ("sku", "line_id") if lineless[c].count() and own[c].count())
@@ -87,6 +92,4 @@ def _cause(theirs: pl.Series, ours: pl.Series) -> str:
         return "a spreadsheet took the ids for numbers, so export them again as text"
     if agree(r"\D"):
         return "one side adds a prefix or a suffix, which id_prefix or columns can mend"
-    return (
-        "the two columns hold different kinds of id, or the rows are of orders outside the export"
-    )
+    return "the two columns hold different kinds of id, or come from different shops"

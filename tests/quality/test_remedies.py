@@ -206,6 +206,14 @@ def test_a_returns_file_cut_short(shop):
     assert "copy it again" in shop.blocked("lost_history")
 
 
+def test_a_failed_join_never_shows_customers_ids(shop):
+    customers = CLEAN.returns.join(CLEAN.orders, on=["order_id", "line_id"])["customer_id"]
+    shop.write(returns=CLEAN.returns.with_columns(order_id=customers))
+    message = shop.blocked("unmatched_returns")
+    assert "holds customers' ids" in message
+    assert '"' not in message
+
+
 def test_products_that_join_nothing(shop):
     products = CLEAN.orders.select(product_id="X-" + pl.col("product_id")).unique()
     products.with_columns(category=pl.lit("tops")).write_csv(shop.config.parent / "products.csv")

@@ -38,7 +38,7 @@ _ABOUT_RUNS = ("runs", "metric_history", "quality_results")
 def write_shop(folder, settings=""):
     """Gives the path of its settings, which begin with `settings`."""
     config = simulate(SHOP).write(folder)
-    config.write_text(f"{settings}\n{config.read_text()}")
+    config.write_text(f"{settings}\nproduct_history = false\n{config.read_text()}")
     (folder / "old_model.py").write_text(SCORER)
     return config
 

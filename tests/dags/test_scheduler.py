@@ -9,12 +9,10 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-import fitpipe
 from tests.dags.shops import (
     BACKFILL,
+    FIRST_ORDER,
     LAST_ORDER,
-    assert_same_tables,
-    backfill_here,
     break_returns,
     models,
     published,
@@ -56,17 +54,12 @@ with DAG("dashboard", schedule=table, is_paused_upon_creation=False):
 """
 
 
-def write_site(folder):
-    config = write_shop(folder, f'timezone = "{ZONE}"')
-    break_returns(config)
-    return config
-
-
 @pytest.fixture(scope="module")
 def site(tmp_path_factory, missing):
     """An Airflow whose first scheduled run was blocked, and was cleared once the gate was eased."""
     folder = tmp_path_factory.mktemp("site")
-    home, config = folder / "airflow", write_site(folder / "shop")
+    home, config = folder / "airflow", write_shop(folder / "shop", f'timezone = "{ZONE}"')
+    break_returns(config)
     options = ["--notifier", "ours:to_file", "--lines-per-task", "2400"]
     python = kept_environment("airflow", *OLDEST, missing=missing) / "bin" / "python"
     assert subprocess.run([python, "-Ic", "import fitpipe"], capture_output=True).returncode
@@ -135,10 +128,8 @@ def test_an_airflow_backfill_adds_history_and_leaves_the_tables(site):
     assert airflow.api("GET", "/assets/events")["total_entries"] == signals
 
 
-def test_the_backfill_dag_equals_the_command(site, tmp_path):
-    site.airflow.expect(site.airflow.trigger("fitpipe_backfill", **BACKFILL), "success")
-    alone = write_site(tmp_path)
-    relax_gate(alone)
-    fitpipe.run(alone, as_of=published(site.config).as_of)
+def test_the_backfill_dag_adds_a_model(site):
+    """test_celery.py compares its tables with the command's."""
+    given = BACKFILL | {"to": str(FIRST_ORDER + timedelta(25))}
+    site.airflow.expect(site.airflow.trigger("fitpipe_backfill", **given), "success")
     assert models(site.config) == {"v0", "v1"}
-    assert_same_tables(site.config, backfill_here(alone))

@@ -10,8 +10,13 @@ from fitpipe.metrics.counts import Count
 from fitpipe.metrics.totals import Totals
 
 TABLE = "decision_thresholds"
-GRID = Count("analyses/threshold_grid", measures=CLASSES, needs=("p_fit",))
-SCORES = Count("analyses/probability_scores", measures=("lines", "own_lines"), needs=("p_fit",))
+GRID = Count("analyses/threshold_grid", measures=CLASSES, candidates_only=True, needs=("p_fit",))
+SCORES = Count(
+    "analyses/probability_scores",
+    measures=("lines", "own_lines"),
+    candidates_only=True,
+    needs=("p_fit",),
+)
 # The lines needed on each side of the split.
 FEWEST = 200
 

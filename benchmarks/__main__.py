@@ -5,7 +5,13 @@ import argparse
 from benchmarks import matrices, runs, wide
 from benchmarks.timing import WORK
 
-SUITES = {"runs": runs.main, "matrix": matrices.main, "wide": wide.main, "scale": runs.scale}
+SUITES = {
+    "runs": runs.main,
+    "matrix": matrices.main,
+    "wide": wide.main,
+    "history": runs.history,
+    "month": runs.large_month,
+}
 
 parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
 parser.add_argument("suites", nargs="*", default=["runs", "matrix"], help=", ".join(SUITES))

@@ -9,6 +9,7 @@ from fitpipe.demo import Shop, simulate
 
 LAST_DAY = date(2026, 12, 31)
 DATED_BY = {"orders": "ordered_at", "returns": "returned_at", "predictions": "predicted_at"}
+CATALOGUE = {"categories": 30, "brands": 200, "products": 10_000, "shown": None}
 SETTINGS = """\
 segments = ["category", "brand", "body_type", "height_cm", ["category", "height_cm"]]
 bands.height_cm = [156, 162, 168, 174, 180]
@@ -28,7 +29,7 @@ def months(lines, years=2, **options):
             last_order=starts[number + 1] - timedelta(1),
             last_event=LAST_DAY,
             id_offset=number * each,
-            **({"categories": 30, "brands": 200, "products": 10_000, "shown": None} | options),
+            **(CATALOGUE | options),
         )
         made = simulate(shop)
         yield (
@@ -61,3 +62,23 @@ def parquet_shop(lines, years=2):
         pl.concat(frames).write_parquet(folder / kind / "today.parquet")
     (folder / "fitpipe.toml").write_text(SETTINGS + sources("*.parquet"))
     return folder
+
+
+def write_one_month(folder, lines):
+    """Lines that were all ordered in one month, whose windows have closed."""
+    for offset in range(0, lines, 1_000_000):
+        shop = Shop(
+            lines=min(1_000_000, lines - offset),
+            first_order=date(2026, 10, 1),
+            last_order=date(2026, 10, 31),
+            last_event=LAST_DAY,
+            id_offset=offset,
+            **CATALOGUE,
+        )
+        made = simulate(shop)
+        for kind in DATED_BY:
+            (folder / kind).mkdir(parents=True, exist_ok=True)
+            rows = getattr(made, kind).drop("comment", strict=False)
+            rows.write_parquet(folder / kind / f"{offset}.parquet")
+    complete = f"labels.returns_complete_through = {LAST_DAY}\n"
+    (folder / "fitpipe.toml").write_text(SETTINGS + complete + sources("*.parquet"))

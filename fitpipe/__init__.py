@@ -7,8 +7,10 @@ from fitpipe.core.errors import BlockedError, FitpipeError, InputError, Unavaila
 
 if TYPE_CHECKING:
     from fitpipe.pipeline.api import backfill, forget, remove_backfill, run
+    from fitpipe.pipeline.reader import open as open
     from fitpipe.pipeline.table import matrix
 
+# Without `open`, so that `from fitpipe import *` leaves the built-in one alone.
 __all__ = [
     "BlockedError",
     "FitpipeError",
@@ -24,8 +26,7 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `fitpipe --help` does not wait for polars and DuckDB.
-    if name not in __all__:
+    if name not in (*__all__, "open"):
         raise AttributeError(f"module 'fitpipe' has no attribute {name!r}")
-    return getattr(
-        import_module(f"fitpipe.pipeline.{'table' if name == 'matrix' else 'api'}"), name
-    )
+    module = {"matrix": "table", "open": "reader"}.get(name, "api")
+    return getattr(import_module(f"fitpipe.pipeline.{module}"), name)

@@ -1,24 +1,21 @@
 """`fitpipe.run` and `fitpipe.backfill`: every step, in this process."""
 
 from collections.abc import Collection
-from datetime import date, datetime
-from os import PathLike, fspath
+from datetime import date
+from os import fspath
 from pathlib import Path
 from typing import Literal
 
 from fitpipe.core.errors import InputError
-from fitpipe.core.settings import Settings, load, validate
-from fitpipe.core.settings.load import DEFAULT_FILE
+from fitpipe.core.settings import Settings, validate
 from fitpipe.pipeline import backfills, steps
 from fitpipe.pipeline import forget as erasing
+from fitpipe.pipeline.arguments import File, as_day, place_of, settings_of
 from fitpipe.pipeline.backfills.scorer import Scorer
 from fitpipe.pipeline.request import resolve_as_of
 from fitpipe.pipeline.steps import Result
 from fitpipe.quality.validator import warm_up
 from fitpipe.store import Warehouse
-from fitpipe.store.warehouse import bare_warehouse
-
-File = str | PathLike[str]
 
 
 def run(
@@ -37,8 +34,8 @@ def run(
     Raises InputError for bad input or settings, and BlockedError if the gate stops the run.
     """
     files = {"orders": orders, "returns": returns, "predictions": predictions}
-    settings = _from_files(files, config) if any(files.values()) else _settings(config)
-    day = None if as_of is None else _day("as_of", as_of)
+    settings = _from_files(files, config) if any(files.values()) else settings_of(config)
+    day = None if as_of is None else as_day("as_of", as_of)
     release = Warehouse(settings).published()
     if release is None or release.as_of != resolve_as_of(settings, day):
         warm_up()  # the gate is sure to be needed
@@ -61,17 +58,17 @@ def backfill(
     Its answers come from a `predictions` file, or from a `scorer`: a function, or its name as
     `module:function`. `trained_through` is the last order date in its training data, or "none".
     """
-    settings = _settings(config)
+    settings = settings_of(config)
     steps.require_usable(settings, _names(accept))
     warm_up()
     trained: date | Literal["none"] = (
         "none"
         if str(trained_through).lower() == "none" and trained_through
-        else _day("trained_through", trained_through)
+        else as_day("trained_through", trained_through)
     )
     file = None if predictions is None else _absolute(predictions)
     run_id, _ = backfills.begin(
-        settings, model, _day("from", start), _day("to", end), trained, file, scorer
+        settings, model, as_day("from", start), as_day("to", end), trained, file, scorer
     )
     backfills.score(settings, run_id, scorer=scorer)
     backfills.store(settings, run_id, _names(accept))
@@ -82,7 +79,7 @@ def remove_backfill(
     config: File | Settings | None = None, *, model: str, accept: str | Collection[str] = ()
 ) -> Result:
     """Delete a backfilled model's predictions, and publish the tables without it."""
-    settings = _settings(config)
+    settings = settings_of(config)
     steps.require_usable(settings, _names(accept))
     warm_up()
     return steps.finish(settings, backfills.remove_model(settings, model, _names(accept)))
@@ -96,12 +93,7 @@ def forget(
 ) -> erasing.Erased:
     """Erase these customers, with all their orders, and these orders from the warehouse and from
     PostgreSQL. Later runs leave them out of whatever they read."""
-    place = (not isinstance(config, Settings) and bare_warehouse(config)) or _settings(config)
-    return erasing.forget(place, _names(customers), _names(orders))
-
-
-def _settings(config: File | Settings | None) -> Settings:
-    return config if isinstance(config, Settings) else load(config or DEFAULT_FILE)
+    return erasing.forget(place_of(config), _names(customers), _names(orders))
 
 
 def _from_files(files: dict[str, File | None], config: object) -> Settings:
@@ -117,10 +109,3 @@ def _absolute(file: File) -> str:
 
 def _names(given: str | Collection[str]) -> list[str]:
     return [given] if isinstance(given, str) else list(given)
-
-
-def _day(name: str, given: date | str) -> date:
-    try:
-        return given.date() if isinstance(given, datetime) else date.fromisoformat(str(given))
-    except ValueError:
-        raise InputError(f'{name}: "{given}" is no date. Write it like 2026-03-31.') from None

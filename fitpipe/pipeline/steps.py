@@ -18,6 +18,7 @@ from fitpipe.pipeline.commit import commit, settled_records
 from fitpipe.pipeline.plan import Plan, make_plan
 from fitpipe.pipeline.published import published_base
 from fitpipe.pipeline.request import Request, ingest, new_id, opened, resolve_as_of
+from fitpipe.publish.queries import read_table
 from fitpipe.quality.suites import validate_accept
 from fitpipe.quality.validator import warm_up
 from fitpipe.store import Release, Warehouse
@@ -39,7 +40,13 @@ class Result:
     release: Release
 
     def table(self, name: str) -> pl.DataFrame:
-        return self.release.scan(name).collect()
+        """A published table or view."""
+        return read_table(self.release, name)
+
+    def _repr_html_(self) -> str:
+        from fitpipe.report.notebook import summary_html
+
+        return summary_html(self.release)
 
 
 def require_usable(settings: Settings, accept: Collection[str]) -> None:

@@ -29,21 +29,25 @@ def build_database(release: Release, file: Path) -> None:
         database.execute("checkpoint")
 
 
-def _load(table: Table, release: Release) -> str:
-    """Statements that make the table."""
-    name, parts = quoted(table.name), release.parts(table.name)
-    files = ", ".join(literal(str(release.part(table.name, part))) for part in parts)
+def select_rows(table: Table, release: Release) -> str:
+    """A query of the table's files."""
+    files = ", ".join(literal(str(release.part(table.name, p))) for p in release.parts(table.name))
     # A release that an earlier version wrote may have other columns.
     blank = ", ".join(f"null::{column.type} as {quoted(column.name)}" for column in table.columns)
-    rows = (
-        f"select {', '.join(map(quoted, table.schema))} from ((select {blank} where false) "
-        f"union all by name from read_parquet([{files}], hive_partitioning = false))"
-    )
+    stored = f"union all by name from read_parquet([{files}], hive_partitioning = false)"
+    rows = f"(select {blank} where false) {stored if files else ''}"
+    return f"select {', '.join(map(quoted, table.schema))} from ({rows})"
+
+
+def _load(table: Table, release: Release) -> str:
+    """Statements that make the table."""
+    name, rows = quoted(table.name), select_rows(table, release)
+    has_files = bool(release.parts(table.name))
     columns = ", ".join(f"{quoted(column.name)} {column.type}" for column in table.columns)
-    if table.name == VIEWED and files:
+    if table.name == VIEWED and has_files:
         return f"create view {name} as {rows};{_comments(table, 'view')}"
     start = f"create table {name} ({columns});{_comments(table, 'table')}"
-    return f"{start};insert into {name} by name {rows}" if files else start
+    return f"{start};insert into {name} by name {rows}" if has_files else start
 
 
 def _comments(table: Table, kind: str) -> str:

@@ -52,6 +52,10 @@ def test_a_bucket_gives_the_same_tables_as_a_folder(bucket, tmp_path):
         assert database.sql("select run_id from runs where is_current").fetchall() == [
             (result.record.run_id,)
         ]
+    opened = fitpipe.open(remote)
+    assert opened.table("matrix_overall").equals(fitpipe.open(shop.config).table("matrix_overall"))
+    assert opened.sql("select count(*) from fit_labels").item() == 70
+    assert opened.explain("40").returns.height == 1
     dates = {"start": day(0), "end": day(9), "trained_through": "none"}
     result = fitpipe.backfill(
         remote, model="old", scorer=lambda lines: ["big"] * len(lines), accept=ANY_CHECK, **dates

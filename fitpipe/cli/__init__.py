@@ -10,6 +10,7 @@ import click
 from fitpipe.cli import (
     compare,
     dags,
+    dashboard,
     experiments,
     export,
     forget,
@@ -64,6 +65,7 @@ for _command in (
     compare.compare,
     experiments.experiments,
     report.report,
+    dashboard.dashboard,
     export.export,
     labels.explain,
     labels.rules,

@@ -7,7 +7,8 @@ select
     is_partial as is_open,
     recall,
     recall_low,
-    recall_high
+    recall_high,
+    model in (select model from holdout_metrics where grain = 'all') as is_distorted
 from class_metrics
 join segment_metrics using (model, grain, period_start, dimension, segment, subsegment)
 where grain = 'week' and dimension = 'all'

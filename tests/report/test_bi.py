@@ -1,4 +1,4 @@
-"""The views, the dictionary, and the recipes in docs/bi.md."""
+"""The views, the dictionary, the dashboard's charts, and the recipes in docs/bi.md."""
 
 import re
 
@@ -7,7 +7,9 @@ import polars as pl
 import pytest
 
 from fitpipe.core.settings.publish import Postgres
-from fitpipe.core.views import views
+from fitpipe.core.views import create_view, views
+from fitpipe.publish.superset import assets
+from fitpipe.publish.superset.connection import Connection
 from fitpipe.report.dictionary import dictionary
 from tests.report.helpers import DOCS, folder_of, overall
 from tests.servers.postgres import execute, postgres_server
@@ -16,7 +18,9 @@ GUIDE = (DOCS / "bi.md").read_text("utf-8")
 RECIPES = dict(
     re.findall(r"### ([^\n]+)\n[^#`]*?(?:`[^`\n]+`[^#`]*?)*```sql\n(.*?)```", GUIDE, re.S)
 )
-MODELS = ("always_fit", "v1", "v2")
+ASSETS = {asset.get("uuid"): asset for asset in assets(Connection("duckdb://", "main")).values()}
+CHARTS = {asset["slice_name"]: asset for asset in ASSETS.values() if "slice_name" in asset}
+WEAK = "Weak segments, costliest first"
 
 
 def test_the_dictionary_is_current():
@@ -59,25 +63,100 @@ def test_a_view_is_as_the_dictionary_says(select, name):
     assert comments["description"].to_list() == [column.doc for column in view.columns]
 
 
-@pytest.mark.parametrize("name", views())
-def test_a_view_cannot_count_a_line_twice(select, shop, name):
-    counts = [column.name for column in views()[name].columns if "int" in column.type]
-    if not name.startswith("matrix"):
-        assert counts == []
-        return
-    assert counts == ["predictions"]
+@pytest.mark.parametrize("name", [name for name in views() if name.startswith("matrix")])
+def test_a_matrix_cannot_count_a_line_twice(select, shop, name):
     unfiltered = select(
         f"select actual_axis, predicted_axis, cast(sum(predictions) as bigint) from {name} "
         "group by 1, 2"
     )
+    cells = shop.table("confusion_cells").filter(dimension="all")
+    cells = shop.table("holdout_cells") if name == "matrix_headline" else cells
     assert set(unfiltered.rows()) == {
         (f"{row + 1} {actual}", f"{model}: {column + 1} {predicted}", lines)
-        for model in MODELS
-        for row, actual, column, predicted, lines in overall(shop, "confusion_cells", model)
-        .select("actual_order", "actual", "predicted_order", "predicted", "lines")
+        for model, row, actual, column, predicted, lines in cells.filter(grain="all")
+        .select("model", "actual_order", "actual", "predicted_order", "predicted", "lines")
         .rows()
         if actual != "fit" or name != "matrix_by_body_area"
     }
+
+
+def test_no_other_view_can_count_a_line_twice(select, shop):
+    counting = {n for n, view in views().items() if any("int" in c.type for c in view.columns)}
+    others = {name for name in counting if not name.startswith("matrix")}
+    assert others == {"returns_by_month", "flagged_products"}
+    closed = shop.table("return_rates").filter(grain="all", dimension="all")["lines"].item()
+    assert select("select lines from returns_by_month")["lines"].sum() == closed
+
+
+def test_the_headline_matrix_says_what_it_counts():
+    """One model was never advised on, one has a holdout, and one has nothing but advised lines."""
+    cell = "'all' as grain, 'fit' as actual, 1 as actual_order, 'fit' as predicted, "
+    cell += "1 as predicted_order, 1.0 as row_share, 'all' as dimension"
+    rows = {
+        "confusion_cells": "('plain', 9), ('held', 9), ('advised', 9)",
+        "holdout_cells": "('held', 2)",
+        "holdout_metrics": "('held', 2), ('advised', 0)",
+    }
+    with duckdb.connect() as database:
+        for table, values in rows.items():
+            source = f"(values {values}) given(model, lines)"
+            own = "'all' as grain" if table == "holdout_metrics" else cell
+            database.execute(f"create table {table} as select *, {own} from {source}")
+        database.execute(create_view("matrix_headline"))
+        found = database.sql("select model, predictions, basis from matrix_headline").fetchall()
+    assert sorted(found) == [
+        ("advised", 9, None),
+        ("held", 2, "holdout"),
+        ("plain", 9, "all_lines"),
+    ]
+
+
+def drawn(select, title):
+    """A chart's rows, by the query that Superset makes of its parameters and its dataset."""
+    params, dataset = CHARTS[title]["params"], ASSETS[CHARTS[title]["dataset_uuid"]]
+    columns = {c["column_name"]: c.get("expression", c["column_name"]) for c in dataset["columns"]}
+    metrics = {metric["metric_name"]: metric["expression"] for metric in dataset["metrics"]}
+    groups = [name for key in params if key.startswith("groupby") for name in params[key]]
+    groups += [params["x_axis"]] if "x_axis" in params else []
+    assert params.get("timeseries_limit_metric") in (None, *metrics)
+    selected = [f'{columns[name]} as "{name}"' for name in groups]
+    selected += [f'cast({metrics[n]} as double precision) as "{n}"' for n in params["metrics"]]
+    where = " and ".join(["true", *(f["sqlExpression"] for f in params.get("adhoc_filters", ()))])
+    return select(
+        f"select {', '.join(selected)} from {dataset['table_name']} where {where} "
+        f"group by {', '.join(columns[name] for name in groups)}"
+    )
+
+
+@pytest.mark.parametrize("title", CHARTS)
+def test_a_chart_of_the_dashboard_has_a_figure_for_each_row_of_its_view(select, title):
+    view, rows = ASSETS[CHARTS[title]["dataset_uuid"]]["table_name"], drawn(select, title)
+    source = select(f"select * from {view}")
+    source = source.filter(~pl.col("is_open")) if "order_week" in source else source
+    expected = source["category"].n_unique() if view == "returns_by_month" else source.height
+    assert rows.height == expected > 0
+
+
+def test_the_dashboard_shows_the_holdout_or_says_that_it_does_not(select, shop):
+    matrix = drawn(select, "Confusion matrix").group_by("Judged on").agg(pl.sum("Lines"))
+    held_out = shop.table("holdout_metrics").filter(grain="all")["model", "lines"]
+    assert set(matrix.rows()) == {(f"{m} on the holdout", lines) for m, lines in held_out.rows()}
+    assert not CHARTS["Confusion matrix"]["params"]["rowTotals"]
+    for title, column in ("Recall by order week", "Series"), (WEAK, "Judged on"):
+        assert drawn(select, title)[column].str.contains("distorted by advice").all()
+
+
+def test_the_model_filter_reaches_the_charts_by_model():
+    (dashboard,) = (asset for asset in ASSETS.values() if "position" in asset)
+    (chooser,) = dashboard["metadata"]["native_filter_configuration"]
+    metrics = ASSETS[chooser["targets"][0]["datasetUuid"]]["metrics"]
+    assert chooser["sortMetric"] in [metric["metric_name"] for metric in metrics]
+    placed = [box["meta"] for key, box in dashboard["position"].items() if "CHART" in key]
+    assert sorted(box["sliceName"] for box in placed) == sorted(CHARTS)
+    excluded = chooser["scope"]["excluded"]
+    filtered = [ASSETS[box["uuid"]] for box in placed if box["chartId"] not in excluded]
+    names = {ASSETS[chart["dataset_uuid"]]["table_name"] for chart in filtered}
+    assert names == {"matrix_headline", "recall_by_week", "weak_spots"}
 
 
 def test_the_rate_views_agree_with_the_tables(select, shop):
@@ -145,5 +224,5 @@ def test_publishing_again_neither_waits_for_a_views_reader_nor_breaks_what_is_bu
         cursor.execute("set idle_in_transaction_session_timeout = '20s'")
         for _ in range(2):
             cursor.execute("select count(*) from public.mine")
-            assert cursor.fetchall() == [(27,)]
+            assert cursor.fetchall() == [(shop.table("matrix_overall").height,)]
             publish(shop.release, Postgres(uri=postgres))

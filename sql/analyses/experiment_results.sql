@@ -18,14 +18,16 @@ compared as (
         control.lines as control_lines,
         own.return_rate - control.return_rate as return_difference,
         own.size_return_rate - control.size_return_rate as size_return_difference,
+        -- Yates's correction. Without it a small holdout shows a false effect too often.
+        0.5 / own.lines + 0.5 / control.lines as half_line,
         [
-            newcombe(
+            sign(z) * half_line + newcombe(
                 own.return_rate * own.trials, own.trials,
                 control.return_rate * control.trials, control.trials, z
             ) for z in [-own.z, own.z]
         ] as return_ends,
         [
-            newcombe(
+            sign(z) * half_line + newcombe(
                 own.size_return_rate * own.size_trials, own.size_trials,
                 control.size_return_rate * control.size_trials, control.size_trials, z
             ) for z in [-own.z, own.z, -own.verdict_z, own.verdict_z]

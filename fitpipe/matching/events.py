@@ -33,7 +33,8 @@ _HAS_ID = col("return_id").is_not_null()
 _IS_CANCELLED = col("cancelled").fill_null(False)
 # A return is its id and its line. Without an id, all rows that say something else are returns.
 _RETURN: Columns = (
-    *("line_key", *_UNJOINED, "return_id", "is_rejected", "is_guess"),
+    *("line_key", "return_id", "is_rejected", "is_guess"),
+    *_UNJOINED,
     pl.when(col("order_id").is_null()).then("customer_id"),
     *(pl.when(~_HAS_ID).then(name) for name in _SAID),
 )

@@ -55,7 +55,7 @@ def shared_row_days(
     return row_days(rows, "predicted_on" if group == BROWSING else None)
 
 
-def load_lookups(scope: Scope, kinds: tuple[str, ...] = KINDS) -> list[Lookup]:
+def load_lookups(scope: Scope) -> list[Lookup]:
     """The lookups, most specific first."""
     lookups = []
     values = pl.exclude("row_key", *_BOOKKEEPING)
@@ -64,7 +64,7 @@ def load_lookups(scope: Scope, kinds: tuple[str, ...] = KINDS) -> list[Lookup]:
         own = values.exclude(on)
         lookups.append(Lookup(kind, on, rows.select(on, own, row_keys=pl.concat_list("row_key"))))
 
-    if "products" in kinds and scope.catalog.months("products"):
+    if scope.catalog.months("products"):
         products = read_shared(scope, "products", NO_MONTH).filter(IS_USED)
         variants = products.drop_nulls("sku")
         add("products", "sku", variants)
@@ -74,7 +74,7 @@ def load_lookups(scope: Scope, kinds: tuple[str, ...] = KINDS) -> list[Lookup]:
         agreed = pl.when(shared.n_unique() == 1).then(shared.first())
         by_product = variants.drop_nulls("product_id").group_by("product_id")
         add("products", "product_id", by_product.agg(agreed, "row_key"))
-    if "customers" in kinds and scope.catalog.months("customers"):
+    if scope.catalog.months("customers"):
         add("customers", "customer_id", read_shared(scope, "customers", NO_MONTH).filter(IS_USED))
     return [lookup for lookup in lookups if lookup.rows.height]
 

@@ -1,8 +1,7 @@
 """Results that several months or steps need, each worked out once for the same inputs."""
 
 from collections.abc import Callable
-from functools import cached_property
-from typing import Any
+from typing import TypeVar, cast
 
 import polars as pl
 
@@ -10,6 +9,8 @@ from fitpipe.core.fingerprint import code_version, fingerprint
 from fitpipe.matching.lookups import Lookup, load_lookups
 from fitpipe.matching.scope import Scope
 from fitpipe.store.files import read_rows, write_rows
+
+Result = TypeVar("Result")
 
 
 class Memos:
@@ -23,16 +24,15 @@ class Memos:
         """The cache files that were read or written."""
         return self.scope.memo_files
 
-    @cached_property
+    @property
     def lookups(self) -> list[Lookup]:
-        found: list[Lookup] = self.held("lookups", lambda: load_lookups(self.scope))
-        return found
+        return self.held("lookups", lambda: load_lookups(self.scope))
 
-    def held(self, name: str, compute: Callable[[], Any]) -> Any:
+    def held(self, name: str, compute: Callable[[], Result]) -> Result:
         """The function's result, kept in memory only."""
         if name not in self.scope.memos:
             self.scope.memos[name] = compute()
-        return self.scope.memos[name]
+        return cast("Result", self.scope.memos[name])
 
     def frame(self, compute: Callable[[], pl.DataFrame], *inputs: object) -> pl.DataFrame:
         """The function's result, from the cache if these inputs have been seen."""

@@ -31,8 +31,7 @@ def placed_strays(scope: Scope) -> pl.DataFrame:
     """A copy of each such return for every order that it fits, with that order's id and `month`.
     `stray_row` is its position among the rows of NO_MONTH. `is_guess` is false only where it
     names no order, and one order fits."""
-    found: pl.DataFrame = Memos(scope).held("strays", lambda: _place(scope))
-    return found
+    return Memos(scope).held("strays", lambda: _place(scope))
 
 
 def strays_of(scope: Scope, month: int) -> pl.DataFrame:

@@ -10,7 +10,8 @@ from polars.datatypes import DataTypeClass
 def stack(frames: Iterable[pl.DataFrame]) -> pl.DataFrame:
     """The frames' rows in order, with null where a frame lacks a column."""
     given = [frame for frame in frames if frame.width] or [pl.DataFrame()]
-    is_alike = all(frame.schema == given[0].schema for frame in given[1:])
+    columns, dtypes = given[0].columns, given[0].dtypes
+    is_alike = all(frame.columns == columns and frame.dtypes == dtypes for frame in given[1:])
     return pl.concat(given, how="vertical" if is_alike else "diagonal_relaxed")
 
 

@@ -195,6 +195,6 @@ def _table(findings: list[Finding], accept: Collection[str]) -> pl.DataFrame:
         severity = "blocking" if finding.is_blocking else "warning"
         row = vars(finding) | {"severity": severity, "outcome": outcome, "message": message}
         rows.setdefault((name, finding.subject), row)
-    schema = tables()["quality_results"].schema
+    schema = dict(tables()["quality_results"].schema)
     del schema["run_id"]
     return pl.DataFrame(list(rows.values()), schema)

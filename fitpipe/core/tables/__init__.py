@@ -4,7 +4,7 @@ A table that is `like` another has its key and its columns, `without` any that i
 
 import tomllib
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -36,7 +36,7 @@ class Table:
     key: tuple[str, ...]  # unique, and never null
     columns: tuple[Column, ...]
 
-    @property
+    @cached_property
     def schema(self) -> pl.Schema:
         return pl.Schema({column.name: TYPES[column.type] for column in self.columns})
 

@@ -1,55 +1,49 @@
 """A model's segments, worst first, as the data that the page's script draws and searches."""
 
-import json
-from dataclasses import dataclass
+from collections.abc import Iterator
 from math import ceil
 from typing import Any
 
 import numpy as np
 import polars as pl
-from markupsafe import Markup
 from numpy.typing import NDArray
 
-from fitpipe.report.figures import Row, counted, percent, segment_values
+from fitpipe.report.figures import Row, counted, percent, segment_title, segment_values, shortened
 from fitpipe.report.model_summary import Grid, MatrixSet, Standing
+from fitpipe.report.rivals import SEGMENT
 
 # A card has room for a matrix of this many classes.
 MOST_CLASSES = 5
-LONGEST_NAME = 100
-_KEY = ("dimension", "segment", "subsegment")
 
 
-@dataclass(frozen=True)
-class Cards:
-    # A list of [dimension's position, name, marks, rows, footer], safe inside a script element.
-    json: Markup
-    dimensions: list[str]
-    left_out: int
+def dimensions_of(standing: Standing) -> list[str]:
+    names = standing.matrices.segments["dimension"].slice(1) if standing.matrices else pl.Series()
+    return names.unique(maintain_order=True).to_list()
 
 
-def cards(standing: Standing, most_bytes: int) -> Cards:
-    """As many as fit in `most_bytes`."""
+def cards(standing: Standing, rivals: pl.DataFrame | None = None) -> Iterator[list[object]]:
+    """Each is [dimension's position, title, values, marks, rows, footer, best model, rivals].
+    `rivals` is from `segment_rivals`."""
     matrices = standing.matrices
     assert matrices
-    size = matrices.size
+    size, segments, dimensions = matrices.size, matrices.segments, dimensions_of(standing)
     grids = matrices.cells["lines"].cast(pl.Float64).to_numpy().reshape(-1, size, size)
     order, flagged = _worst_first(standing, matrices, grids)
-    dimensions = matrices.segments["dimension"].slice(1).unique(maintain_order=True).to_list()
     ends = matrices.classes.select("recall", "recall_low", "recall_high").fill_null(np.nan)
     recalls = ends.to_numpy().reshape(-1, size, 3)
-    # No card is shorter than 50 bytes, so the rest could never fit.
-    chosen = order[: most_bytes // 50]
-    texts, used = [], 0
-    for at, row in zip(chosen, matrices.segments[chosen].iter_rows(named=True), strict=True):
-        marks = ["weak"] * bool(flagged[at]) + ["thin"] * row["is_sparse"]
-        rows = _rows(grids[at].tolist(), recalls[at].tolist()) if size <= MOST_CLASSES else []
-        card = [dimensions.index(row["dimension"]), _name(row), marks, rows, _footer(row)]
-        text = json.dumps(card, separators=(",", ":")).replace("<", r"\u003c")
-        used += len(text) + 1
-        if used > most_bytes:
-            break
-        texts.append(text)
-    return Cards(Markup(f"[{','.join(texts)}]"), dimensions, len(order) - len(texts))
+    if rivals is not None:
+        segments = segments.join(rivals, ["model", *SEGMENT], "left", maintain_order="left")
+    for at, row in zip(order, segments[order].iter_rows(named=True), strict=True):
+        yield [
+            dimensions.index(row["dimension"]),
+            shortened(segment_title(row)),
+            list(map(shortened, segment_values(row))),
+            ["weak"] * bool(flagged[at]) + ["thin"] * row["is_sparse"],
+            _rows(grids[at].tolist(), recalls[at].tolist()) if size <= MOST_CLASSES else [],
+            _footer(row),
+            row.get("best"),
+            [list(rival.values()) for rival in row.get("rivals") or ()],
+        ]
 
 
 def _worst_first(
@@ -63,17 +57,12 @@ def _worst_first(
     support, cost = grids.sum(axis=2), (grids * matrices.costs).sum(axis=2)
     usual = np.divide(cost[0], support[0], out=np.zeros(matrices.size), where=support[0] > 0)
     excess = (cost - support * usual).sum(axis=1).round(6)
-    keys = dict.fromkeys(tuple(row[name] for name in _KEY) for row in standing.weak_spots)
+    keys = dict.fromkeys(tuple(row[name] for name in SEGMENT) for row in standing.weak_spots)
     ranks = {key: at for at, key in enumerate(keys)}
-    rank = np.array([ranks.get(key, np.inf) for key in matrices.segments.select(_KEY).rows()])
+    rank = np.array([ranks.get(key, np.inf) for key in matrices.segments.select(SEGMENT).rows()])
     lines = support.sum(axis=1)
     order = np.lexsort((-lines, -excess, rank))
     return order[(order > 0) & (lines[order] > 0)], np.isfinite(rank)
-
-
-def _name(row: Row) -> str:
-    name = ", ".join(segment_values(row))
-    return name if len(name) <= LONGEST_NAME else f"{name[:LONGEST_NAME]}…"
 
 
 def _rows(grid: Grid, recalls: list[list[float]]) -> list[list[object]]:

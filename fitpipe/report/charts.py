@@ -1,4 +1,4 @@
-"""Recall over time, as SVG that needs no script. The page's style sheet colours it."""
+"""A rate over time, as SVG that needs no script. The page's style sheet colours it."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -24,8 +24,8 @@ class Period:
     start: date
     # Whether any of its lines is pending.
     is_open: bool
-    # Its rows of class_metrics, by class.
-    classes: dict[str, Row]
+    # By name: a `rate`, with any `rate_low` and `rate_high`.
+    rates: dict[str, Row]
 
 
 class _Slots(leather.Scale):  # type: ignore[misc]
@@ -55,9 +55,10 @@ class _Banded(leather.Shape):  # type: ignore[misc]
             SubElement(group, tag, {"class": kind, "points": " ".join(points)})
 
         group, rows = Element("g"), [datum.row for datum in series.data()]
-        for run in _runs(rows, 4):
-            left, right = run[0][0] - 0.5, run[-1][0] + 0.5
-            draw("open", [point(left, 0), point(left, 100), point(right, 100), point(right, 0)])
+        # The page's script finds the period under the pointer by its place in the plot.
+        for kind, run in [("plot", rows), *(("open", run) for run in _runs(rows, 4))]:
+            left, right = (xs.project(x, 0, width) for x in (run[0][0] - 0.5, run[-1][0] + 0.5))
+            draw(kind, [f"{left},0", f"{left},{height}", f"{right},{height}", f"{right},0"])
         for run in _runs([(*row, row[1] is not None) for row in rows], 5):
             wide = run if run[1:] else [(run[0][0] + side, *run[0][1:]) for side in (-0.2, 0.2)]
             draw(
@@ -74,8 +75,8 @@ def _runs(rows: list[Any], flag: int) -> list[list[Any]]:
     return [list(run) for is_set, run in groupby(rows, lambda row: row[flag]) if is_set]
 
 
-def recall_chart(periods: Sequence[Period], name: str, label: str) -> Markup:
-    """One class's recall, on a scale of 0 to 100%. Empty if no period has the class."""
+def rate_chart(periods: Sequence[Period], name: str, label: str, is_zoomed: bool) -> Markup:
+    """On a scale from 0 to 100%, or zoomed to the highest rate. Empty if no period has one."""
     rows = [
         (at, *(_points(period, name, end) for end in ("", "_low", "_high")), period.is_open)
         for at, period in enumerate(periods)
@@ -84,13 +85,14 @@ def recall_chart(periods: Sequence[Period], name: str, label: str) -> Markup:
         return Markup()
     step = ceil(len(periods) / MOST_TICKS)
     style = "%b %Y" if (periods[-1].start - periods[0].start).days > 150 else "%d %b"
+    top = 20 * ceil(max(row[3] or 1 for row in rows) / 20) if is_zoomed else 100
     chart = leather.Chart()
     chart.set_x_scale(_Slots(len(periods)))
-    chart.add_y_scale(0, 100)
+    chart.add_y_scale(0, top)
     chart.add_x_axis(
         list(range(step // 3, len(periods), step)), lambda at, *_: periods[at].start.strftime(style)
     )
-    chart.add_y_axis([0, 25, 50, 75, 100], lambda value, *_: f"{value}%")
+    chart.add_y_axis(list(range(0, top + 1, top // 4)), lambda value, *_: f"{value}%")
     chart.add_series(leather.Series(rows), _Banded())
     svg = Element("svg", {"viewBox": f"0 0 {WIDTH} {HEIGHT}", "role": "img", "aria-label": label})
     svg.append(chart.to_svg_group(WIDTH, HEIGHT))
@@ -98,5 +100,6 @@ def recall_chart(periods: Sequence[Period], name: str, label: str) -> Markup:
 
 
 def _points(period: Period, name: str, end: str) -> float | None:
-    share = period.classes.get(name, {}).get(f"recall{end}")
+    row = period.rates.get(name, {})
+    share = row.get("rate") if row.get(f"rate{end}") is None else row[f"rate{end}"]
     return None if share is None else round(100.0 * share, 2)

@@ -5,8 +5,8 @@ from typing import Any
 
 import polars as pl
 
-from fitpipe.core.classes import ALL
 from fitpipe.core.tables import tables
+from fitpipe.report.figures import segment_title
 from fitpipe.store.release import Release
 
 Row = dict[str, Any]
@@ -129,7 +129,7 @@ def _verdict(row: Row, cost: str) -> str:
         opening = "No clear winner: the gap is within chance."
     is_holdout = row["basis"] == "holdout"
     lines = f"{row['shared_lines']:,} labelled lines{' of the holdout' * is_holdout}"
-    costs = f"{a} costs {row['cost_a']:.3f} a line and {b} {row['cost_b']:.3f}"
+    costs = f"{a} costs {row['cost_a']:.3f} points a line and {b} {row['cost_b']:.3f}"
     gap = _interval(row, f"{cost}_difference")
     if cost == "cost":
         costs += f", a difference of {gap}"
@@ -209,8 +209,7 @@ def _segments(rows: pl.DataFrame, first: str, second: str, cost: str) -> list[st
 
 
 def _segment(row: Row) -> str:
-    values = " / ".join(value for value in (row["segment"], row["subsegment"]) if value != ALL)
-    return f"{row['dimension']} {values} (by {row['gap']:.3f} a line)"
+    return f"{segment_title(row)} (by {row['gap']:.3f} points a line)"
 
 
 def _unscored(row: Row, side: str) -> str:
@@ -218,7 +217,10 @@ def _unscored(row: Row, side: str) -> str:
     if not lines:
         return f"{model} scored every labelled line."
     misfits = row[f"unscored_misfits_{side}"] / lines
-    return f"{model} left {lines:,} labelled lines unscored, {misfits:.0%} of them misfits."
+    return (
+        f"{model} is not judged on {lines:,} labelled lines ({misfits:.0%} of them misfits): it "
+        "was trained on them, or has no prediction that counts."
+    )
 
 
 def _reasons(coverage: Row) -> str:

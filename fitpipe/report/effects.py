@@ -45,6 +45,8 @@ class Effect:
             "unclear": "made no clear difference to size returns",
         }
         gap = f", a difference of {points(arm, 'size_return_difference')}" * with_intervals
+        if other == "the holdout" and not with_intervals:
+            other = "a random group that saw none"
         return (
             f"{subject} {change[self.verdict]}: {percent(arm['size_return_rate'])} of lines "
             f"against {percent(control['size_return_rate'])} in {other}{gap}."

@@ -11,6 +11,7 @@ Row = Mapping[str, Any]
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 MISSING = "n/a"
+LONGEST_NAME = 100
 _BANDS = {
     r"<([-\d.]+)": "under {}{unit}",
     r"([-\d.]+) to <([-\d.]+)": "{} to under {}{unit}",
@@ -86,6 +87,10 @@ def _in_words(column: str, value: str) -> str:
 def column_title(name: str) -> str:
     """A column, a pair of columns, a rule or a table, in words."""
     return "advice shown" if name == "shown" else name.replace("_", " ").replace("+", " and ")
+
+
+def shortened(text: str) -> str:
+    return text if len(text) <= LONGEST_NAME else f"{text[:LONGEST_NAME]}…"
 
 
 def printable(text: str) -> str:

@@ -54,7 +54,7 @@ def _choice(answer: Answer) -> tuple[str, str | None]:
         return f"No clear winner between {pair.first} and {pair.second}", None
     if best.against_constant != "better" or best.against_history not in ("better", None):
         return f"{best.model} leads, but has not earned its place yet", None
-    return f"Use {best.model}", best.model
+    return f"Use model {best.model}", best.model
 
 
 def _without_a_model(returns: Row, history: Verdict | None) -> Headline:

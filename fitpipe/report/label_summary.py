@@ -60,7 +60,7 @@ def no_misfits(overview: Overview) -> str:
 
 
 def trust(overview: Overview) -> str:
-    """`labels` in short, for the verdict."""
+    """`labels` in short."""
     labelled, kept = overview.lines(status="labelled"), overview.lines(rule="kept")
     unexplained = overview.lines(is_unexplained=True)
     left_out = f", and {counted(unexplained, 'unexplained return')} could not be used"

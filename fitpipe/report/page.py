@@ -10,45 +10,56 @@ import polars as pl
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
+from fitpipe.core.classes import ALL
 from fitpipe.labels.rules import RULES
-from fitpipe.report import figures, label_summary, sentences
-from fitpipe.report.cards import cards
-from fitpipe.report.charts import recall_chart
+from fitpipe.report import figures, label_summary, products, sentences
+from fitpipe.report.charts import rate_chart
 from fitpipe.report.comparison import compare
-from fitpipe.report.model_summary import Standing
+from fitpipe.report.experiments import LOST_SALES
+from fitpipe.report.headline import came_back, headline
+from fitpipe.report.model_summary import IS_OVERALL, Standing
 from fitpipe.report.overview import Overview, blocking_findings
-from fitpipe.report.trends import trends
+from fitpipe.report.page_data import page_data
+from fitpipe.report.trends import recall_trends, return_trend
 from fitpipe.store import Release, Warehouse
 from fitpipe.store.files import Location, writing
-from fitpipe.store.ownership import require_replaceable_report
 
 TEMPLATES = Path(__file__).parent / "templates"
+SCRIPTS = ("lists.js", "segments.js", "products.js", "charts.js", "address.js")
+FILTERS = (
+    *(figures.percent, figures.number, figures.count, figures.counted, figures.interval),
+    *(figures.segment_title, figures.column_title, figures.spoken, figures.shortened),
+    label_summary.check_title,
+)
 # Together these keep the file under 5 MB. The page says what each of them left out.
-MOST_MODELS = 12
+MOST_MODELS = 24
 MOST_ROWS = 50
 MOST_CLASSES = 20
-CARD_BYTES = 3_500_000
+MOST_BYTES = 4_800_000
+# Where the script's lists go. Users' text is escaped, and so cannot hold this.
+_DATA = "<!--data-->"
 
 
 def write_release(release: Release, target: Location | None) -> Location:
     warehouse = Warehouse(str(release.folder.parent.parent))
     overview = Overview(release, with_segments=True)
-    standings = overview.standings[:MOST_MODELS]
+    shown = overview.candidates[:MOST_MODELS] + overview.models[len(overview.candidates) :]
     judged = overview.judged[:MOST_MODELS]
     decided = overview.days.group_by("rule").agg(pl.sum("lines"))
-    if (target := target or warehouse.report) == warehouse.report:
-        require_replaceable_report(target)
+    target = target or warehouse.report
     _write(
         target,
         "release.html",
-        standings,
-        overview=overview,
-        label_summary=label_summary,
+        [overview.standing(model) for model in shown],
+        overview,
+        head=headline(overview),
         blocked=blocking_findings(warehouse),
-        trends=trends(overview),
-        recall_chart=recall_chart,
+        flagged=products.flagged_products(release),
+        has_products=release.scan("product_fit").head(1).collect().height > 0,
+        trends=recall_trends(overview),
+        return_trend=return_trend(overview),
+        return_segments=_return_segments(release),
         comparisons=[compare(release, judged[0], other) for other in judged[1:]],
-        rules=RULES,
         rule_lines=dict(decided.rows()),
     )
     return target
@@ -56,10 +67,25 @@ def write_release(release: Release, target: Location | None) -> Location:
 
 def write_table(standing: Standing, target: Location, skipped_rows: int) -> None:
     """The parts that apply to any labelled table."""
-    _write(target, "table.html", [standing], overview=None, skipped_rows=skipped_rows)
+    _write(target, "table.html", [standing], None, skipped_rows=skipped_rows)
 
 
-def _write(target: Location, template: str, standings: Sequence[Standing], **values: Any) -> None:
+def _return_segments(release: Release) -> list[figures.Row]:
+    """The segments of single columns, those with the most size returns first."""
+    is_single = ~IS_OVERALL & (pl.col("subsegment") == ALL)
+    rows = release.scan("return_rates").filter(is_single, pl.col("lines") > 0, grain="all")
+    for_size = pl.col("too_small_lines") + pl.col("too_large_lines")
+    by_column = rows.sort(-for_size, "dimension", "segment").collect()
+    return list(by_column.iter_rows(named=True))
+
+
+def _write(
+    target: Location,
+    template: str,
+    standings: Sequence[Standing],
+    overview: Overview | None,
+    **values: Any,
+) -> None:
     environment = Environment(
         loader=FileSystemLoader(TEMPLATES),
         autoescape=True,
@@ -67,23 +93,25 @@ def _write(target: Location, template: str, standings: Sequence[Standing], **val
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    for name in ("percent", "number", "count", "counted", "interval", "segment_name", "spoken"):
-        environment.filters[name] = getattr(figures, name)
-    style, script = ((TEMPLATES / name).read_text("utf-8") for name in ("report.css", "report.js"))
+    environment.filters |= {function.__name__: function for function in FILTERS}
+    script = "".join((TEMPLATES / name).read_text("utf-8") for name in SCRIPTS)
     environment.globals |= values | {
         "standings": standings,
+        "overview": overview,
         "say": sentences,
-        "cards": {
-            standing.name: cards(standing, CARD_BYTES // len(standings))
-            for standing in standings
-            if standing.matrices
-        },
-        "style": Markup(style),
+        "label_summary": label_summary,
+        "products": products,
+        "came_back": came_back,
+        "rate_chart": rate_chart,
+        "style": Markup((TEMPLATES / "report.css").read_text("utf-8")),
         "script": Markup(script),
         "script_hash": b64encode(sha256(script.encode()).digest()).decode(),
+        "RULES": RULES,
+        "LOST_SALES": LOST_SALES,
         "MOST_ROWS": MOST_ROWS,
         "MOST_CLASSES": MOST_CLASSES,
     }
-    page = environment.get_template(template).render()
+    page = environment.get_template(template).render().encode()
+    data = page_data(standings, overview.release if overview else None, MOST_BYTES - len(page))
     with writing(target) as stream:
-        stream.write(page.encode())
+        stream.write(page.replace(_DATA.encode(), data.encode()))

@@ -115,7 +115,7 @@ def _against(subject: str, outcome: Outcome, name: str, own: float, other: float
     return f"{subject} {_OUTCOMES[outcome]} {name}{gap}."
 
 
-def _constant(matrices: MatrixSet) -> str:
+def constant(matrices: MatrixSet) -> str:
     """The cheapest constant answer, which is usually fit."""
     assert matrices.roles
     role = matrices.roles[matrices.best_constant]
@@ -130,7 +130,7 @@ def cost(matrices: MatrixSet, subject: str = "It") -> str:
     if not matrices.is_fair:
         return NO_BASIS
     costs = row["cost_per_line"], row["baseline_cost_per_line"]
-    return _against(subject, matrices.against_constant, _constant(matrices), *costs)
+    return _against(subject, matrices.against_constant, constant(matrices), *costs)
 
 
 def cost_in_short(matrices: MatrixSet) -> str:
@@ -152,7 +152,7 @@ def cost_in_points(matrices: MatrixSet) -> str:
     return joined(
         cost_unit(matrices),
         f"Its mistakes cost {number(row['cost_per_line'])} points a line, against "
-        f"{number(row['baseline_cost_per_line'])} for {_constant(matrices)}.",
+        f"{number(row['baseline_cost_per_line'])} for {constant(matrices)}.",
         f'Always answering "fits" costs {number(matrices.constant_costs[fit])}.'
         if matrices.best_constant != fit
         else "",
@@ -197,7 +197,9 @@ def rival(pair: Comparison) -> str:
     row = pair.figures
     if not pair.basis:
         return pair.verdict
-    if pair.winner != pair.first:
+    if pair.winner == pair.second:
+        return f"{pair.second} beats {pair.first}."
+    if not pair.winner:
         return f"{pair.first} does not clearly beat {pair.second}: the gap could be chance."
     if row["size_cost_difference"] is not None:
         return f"{pair.first} beats {pair.second}, counting a wrong size as a mistake."

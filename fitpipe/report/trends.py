@@ -1,9 +1,9 @@
-"""Each model's overall recall, period by period."""
+"""Rates period by period: each model's recall, and the shop's returns."""
 
 from dataclasses import dataclass
 
 import polars as pl
-from polars import col
+from polars import col, lit
 
 from fitpipe.report.charts import Period
 from fitpipe.report.model_summary import IS_OVERALL
@@ -12,6 +12,7 @@ from fitpipe.report.overview import Overview
 # In order of preference. The settings may publish only some.
 GRAINS = {"week": "1w", "month": "1mo", "day": "1d"}
 MOST_PERIODS = 120
+_IS_DRAWN = IS_OVERALL & col("grain").is_in(list(GRAINS))
 
 
 @dataclass(frozen=True)
@@ -22,26 +23,45 @@ class Trend:
     left_out: int
 
 
-def trends(overview: Overview) -> dict[str, Trend]:
-    """By model: in weeks, or in months if there are too many weeks to draw."""
-    scan = overview.release.scan("class_metrics")
-    rows = scan.filter(IS_OVERALL, col("grain").is_in(list(GRAINS)), col("support") > 0).collect()
-    found = {}
-    for (model,), own in rows.partition_by("model", as_dict=True).items():
-        options = [_trend(overview, own, grain) for grain in GRAINS if grain in own["grain"]]
-        found[model] = min(options, key=lambda trend: trend.left_out)
-    return found
+def recall_trends(overview: Overview) -> dict[str, Trend]:
+    """By model. The rates are named after the classes."""
+    rows = overview.release.scan("class_metrics").filter(_IS_DRAWN, col("support") > 0)
+    ends = {f"rate{end}": f"recall{end}" for end in ("", "_low", "_high")}
+    rates = rows.select("model", "grain", "period_start", name="class", **ends).collect()
+    by_model = rates.partition_by("model", as_dict=True)
+    return {model: _best_trend(overview, own) for (model,), own in by_model.items()}
 
 
-def _trend(overview: Overview, rows: pl.DataFrame, grain: str) -> Trend:
-    """From the model's first period to its last, or to the last open one."""
-    every, own = GRAINS[grain], rows.filter(grain=grain)
+def return_trend(overview: Overview) -> Trend | None:
+    """The rates are named `return`, `too_small` and `too_large`. Only the first has intervals."""
+    rows = overview.release.scan("return_rates").filter(_IS_DRAWN, col("lines") > 0).collect()
+    rates = [
+        rows.select(
+            "grain",
+            "period_start",
+            pl.selectors.starts_with(f"{name}_rate").name.replace(f"{name}_", ""),
+            name=lit(name),
+        )
+        for name in ("return", "too_small", "too_large")
+    ]
+    return _best_trend(overview, pl.concat(rates, how="diagonal")) if rows.height else None
+
+
+def _best_trend(overview: Overview, rates: pl.DataFrame) -> Trend:
+    """In weeks, or in months if there are too many weeks to draw."""
+    options = [_trend(overview, rates, grain) for grain in GRAINS if grain in rates["grain"]]
+    return min(options, key=lambda trend: trend.left_out)
+
+
+def _trend(overview: Overview, rates: pl.DataFrame, grain: str) -> Trend:
+    """From the first period with a rate to the last, or to the last open one."""
+    every, own = GRAINS[grain], rates.filter(grain=grain)
     pending = overview.days.filter(status="pending")["order_date"].dt.truncate(every)
     known = own["period_start"].sort()
     starts = pl.date_range(known[0], max([known[-1], *pending]), every, eager=True)
     by_start, still_open = own.rows_by_key("period_start", named=True), set(pending)
     periods = [
-        Period(start, start in still_open, {row["class"]: row for row in by_start.get(start, ())})
+        Period(start, start in still_open, {row["name"]: row for row in by_start.get(start, ())})
         for start in starts.tail(MOST_PERIODS)
     ]
     return Trend(grain, periods, len(starts) - len(periods))

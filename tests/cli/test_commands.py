@@ -43,7 +43,7 @@ def test_the_demo_raises_nothing_and_leads_with_the_answer(tmp_path):
     result = fitpipe("demo", tmp_path / "demo")
     order = [
         result.stdout.index(text)
-        for text in ("Use v2", "actual", "recall", "other models", "Products to fix")
+        for text in ("Use model v2", "actual", "recall", "other models", "Products to fix")
     ]
     assert (result.exit_code, order) == (0, sorted(order))
     with duckdb.connect(tmp_path / "demo/warehouse/fitpipe.duckdb") as database:

@@ -84,7 +84,7 @@ def test_the_verdict_says_what_each_model_left_unscored(ask, result):
     words = ask("compare twin shadow").stdout
     assert words.startswith("No clear winner")
     assert "shadow scored every labelled line" in words
-    assert f"twin left {lines['shadow'] - lines['twin']:,} labelled lines unscored" in words
+    assert f"twin is not judged on {lines['shadow'] - lines['twin']:,} labelled lines" in words
 
 
 STATUSES = {

@@ -54,7 +54,7 @@ def test_the_commands_page_from_top_to_bottom(tmp_path):
     with chdir(tmp_path):
         printed = follow(*blocks("commands.md", "sh", "python"), *blocks("report.md", "sh"))
         assert json.loads(printed[-3])["segments"][0]["matrix"] == [[0, 1, 0], [0, 1, 1], [0, 0, 0]]
-        assert Path("fit.html").read_text("utf-8").count("The verdict on v2") == 1
+        assert Path("fit.html").read_text("utf-8").count("How v2 does") == 1
         follow(("sh", "fitpipe run --as-of 2026-03-31"))
         with duckdb.connect("warehouse/fitpipe.duckdb", read_only=True) as file:
             assert len(file.sql(block("runbook.md", "sql")).fetchall()) == 1

@@ -40,3 +40,19 @@ def standing(table, **options):
     found = fitpipe.matrix(table, "actual", "predicted", weight="n", **options)
     frames = found.confusion_cells, found.class_metrics, found.segment_metrics
     return standing_of("table", *frames, found.weak_segments)
+
+
+def texts(page, selector):
+    return [" ".join(text.split()) for text in page.locator(selector).all_text_contents()]
+
+
+def pick(page, model):
+    page.locator("#picker select").select_option(model)
+
+
+def table_report(folder, rows, *options):
+    data, file = folder / "table.csv", folder / "table.html"
+    pl.DataFrame(rows).write_csv(data)
+    result = cli("matrix", data, "--actual", "a", "--predicted", "p", "--report", file, *options)
+    assert result.exit_code == 0
+    return file

@@ -8,7 +8,7 @@ from upath import UPath
 
 from fitpipe.report import page, write_report
 from fitpipe.report.overview import Overview
-from fitpipe.report.trends import trends
+from fitpipe.report.trends import recall_trends
 from tests.report.helpers import cli, folder_of
 from tests.shop import Shop, line, said
 
@@ -32,16 +32,16 @@ def test_a_place_that_cannot_be_written_is_refused(new_shop, tmp_path, name, wor
 def test_models_past_the_limit_are_compared_but_get_no_pages(shop, tmp_path, monkeypatch):
     monkeypatch.setattr(page, "MOST_MODELS", 2)
     text = write_report(shop.release, tmp_path / "report.html").read_text("utf-8")
-    assert re.findall("The verdict on (.*)</h2>", text) == ["v2", "v1"]
-    assert "all but the first 2 models" in text
+    assert re.findall("How (.*) does</h2>", text) == ["v2", "v1", "product_history"]
+    assert "Left out: pages for 2 models" in text
     assert '<th scope="row">always_fit' in text
 
 
 def test_open_weeks_are_those_with_pending_lines(shop):
-    periods = trends(Overview(shop.release))["v2"].periods
+    periods = recall_trends(Overview(shop.release))["v2"].periods
     pending = shop.table("label_coverage").filter(status="pending")["order_date"]
     assert {p.start for p in periods if p.is_open} == set(pending.dt.truncate("1w"))
-    assert periods[-1].classes == {}
+    assert periods[-1].rates == {}
 
 
 GRAINS = {
@@ -57,4 +57,4 @@ def test_the_trend_takes_a_grain_that_is_published_and_fits(tmp_path, days, sett
     orders = [line("1"), line("2", ordered_at=date(2026, 3, 1) - timedelta(days))]
     result = Shop(tmp_path, settings, orders=orders, predictions=[said("1"), said("2")]).run()
     text = write_report(result.release).read_text("utf-8")
-    assert re.findall(r"<h3>By order (\w+)", text) == ([grain] if grain else [])
+    assert set(re.findall(r"<h3>By order (\w+)", text)) == ({grain} if grain else set())

@@ -7,6 +7,7 @@ import pytest
 from fitpipe.report import sentences
 from fitpipe.report.cards import cards
 from fitpipe.report.figures import percent, segment_title
+from fitpipe.report.page_data import page_data
 from tests.report.helpers import standing, weighted
 
 GOOD = [[80, 20, 0], [50, 900, 50], [0, 40, 60]]
@@ -105,13 +106,11 @@ def test_the_weakest_segment_is_named_and_thin_ones_are_not_passed(brands):
 
 
 def test_cards_rank_by_the_models_errors_and_not_by_return_rate_or_luck(brands):
-    listed = json.loads(cards(brands, 10_000).json)
-    assert [(name, marks) for _, name, marks, *_ in listed] == [
+    assert [(values[0], marks) for _, _, values, marks, *_ in cards(brands)] == [
         *(("weak", ["weak"]), ("unlucky", ["thin"]), ("sound", []), ("often returned", []))
     ]
 
 
 def test_cards_that_do_not_fit_are_counted(brands):
-    few = cards(brands, 300)
-    assert len(few.json) <= 302
-    assert 0 < few.left_out == 4 - len(json.loads(few.json))
+    (few,) = json.loads(page_data([brands], None, 400))["models"]
+    assert 0 < len(few["cards"]) < few["segments"] == 4

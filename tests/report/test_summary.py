@@ -24,7 +24,7 @@ def test_the_summary_leads_with_the_answer_and_fits_a_screen(shop):
     text = show(shop).stdout
     worst = flagged_products(shop.release)["product_id"].head(3)
     others = "\nv1 ", "\nalways_fit ", "\n<i>v3 ", "\nproduct_history "
-    assert in_order(text, "Use v2", "v2 beats v1", "actual (rows)", *others, *worst)
+    assert in_order(text, "Use model v2", "v2 beats v1", "actual (rows)", *others, *worst)
     assert sum(len(textwrap.wrap(row, 80)) or 1 for row in text.splitlines()) <= 40
     assert "Accuracy" not in text
 

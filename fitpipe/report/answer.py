@@ -45,7 +45,8 @@ class Verdict:
 
 @dataclass(frozen=True)
 class Answer:
-    # The candidates that scored a labelled line, best first; by name if none has a basis.
+    # The candidates that scored a labelled line, best first. If none has a basis, those whose
+    # advice is shown come first.
     ranking: list[Verdict]
     # product_history's own figures. It is a baseline, and never ranked.
     history: Verdict | None
@@ -84,6 +85,10 @@ def answer(release: Release, grain: str = "all") -> Answer:
     sized = {row["model"]: row for row in sizes.to_dicts()}
     held_out = read_matrices(release, grain, HOLDOUT_TABLES)
     advised = release.scan("holdout_metrics").filter(grain=grain).select(col("model")).collect()
+    live = release.scan("advice_outcomes").filter(IS_OVERALL, grain=grain).collect()["model"]
+    if advised.is_empty() and live.len():
+        # The first release has no holdout_metrics, and so no figure that advice did not reach.
+        advised = release.scan("prediction_coverage").select(col("model")).collect()
 
     def judge(model: str, matrices: MatrixSet) -> Verdict:
         basis = (
@@ -94,7 +99,8 @@ def answer(release: Release, grain: str = "all") -> Answer:
         history = compare(release, model, PRODUCT_HISTORY, grain) if has_history else None
         return Verdict(model, basis, matrices, history, sized.get(model))
 
-    verdicts = {m: judge(m, own) for m, own in sorted(read_matrices(release, grain).items())}
+    every = read_matrices(release, grain)
+    verdicts = {m: judge(m, every[m]) for m in sorted(every, key=lambda m: (m not in live, m))}
     history = verdicts.pop(PRODUCT_HISTORY, None)
     ranking = _ranked(verdicts, winners)
     comparison = None

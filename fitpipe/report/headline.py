@@ -37,15 +37,23 @@ def headline(overview: Overview) -> Headline:
         sentences.cost(best.matrices, best.model),
         sentences.history(best, best.model),
         sentences.thin(best.matrices),
+        _worsened(overview, best.model),
     ]
     return Headline(title, list(filter(None, reasons)), model)
+
+
+def _worsened(overview: Overview, model: str) -> str:
+    """The verdict is of all time, so it would hide that the model's latest change was a fall."""
+    alerts = overview.rows("alerts", model=model)
+    latest = max(alerts, key=lambda row: row["period_start"], default=None)
+    return f"Take care: {latest['message']}" if latest and latest["is_worse"] else ""
 
 
 def _choice(answer: Answer) -> tuple[str, str | None]:
     """The title, and the model to use if there is one. First place alone is no verdict."""
     best, pair = answer.ranking[0], answer.comparison
     if all(verdict.against_constant != "better" for verdict in answer.ranking):
-        return "No model has earned its place yet", None
+        return "No model is clearly better than using none", None
     if sentences.none_beats_history(answer):
         return "No model beats a lookup of past returns yet", None
     if pair and not pair.basis:
@@ -53,7 +61,7 @@ def _choice(answer: Answer) -> tuple[str, str | None]:
     if pair and not pair.winner:
         return f"No clear winner between {pair.first} and {pair.second}", None
     if best.against_constant != "better" or best.against_history not in ("better", None):
-        return f"{best.model} leads, but has not earned its place yet", None
+        return f"{best.model} leads, but does not clearly beat the baselines", None
     return f"Use model {best.model}", best.model
 
 

@@ -1,5 +1,6 @@
 """The report: one HTML file that needs nothing else."""
 
+import re
 from base64 import b64encode
 from collections.abc import Sequence
 from hashlib import sha256
@@ -8,7 +9,7 @@ from typing import Any
 
 import polars as pl
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from fitpipe.core.classes import ALL
 from fitpipe.labels.rules import RULES
@@ -79,6 +80,11 @@ def _return_segments(release: Release) -> list[figures.Row]:
     return list(by_column.iter_rows(named=True))
 
 
+def with_code(text: str) -> Markup:
+    """A message, in which `this` is the name of a column or a command."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+
+
 def _write(
     target: Location,
     template: str,
@@ -93,7 +99,7 @@ def _write(
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters |= {function.__name__: function for function in FILTERS}
+    environment.filters |= {function.__name__: function for function in (*FILTERS, with_code)}
     script = "".join((TEMPLATES / name).read_text("utf-8") for name in SCRIPTS)
     environment.globals |= values | {
         "standings": standings,

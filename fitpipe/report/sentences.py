@@ -215,8 +215,7 @@ def history(verdict: Verdict, subject: str = "It") -> str:
 
 
 def none_beats_history(answer: Answer) -> bool:
-    outcomes = [verdict.against_history for verdict in answer.ranking]
-    return bool(outcomes) and "better" not in outcomes and None not in outcomes
+    return all(verdict.against_history not in ("better", None) for verdict in answer.ranking)
 
 
 def sizes(standing: Standing) -> str:
@@ -269,6 +268,9 @@ def thin(matrices: MatrixSet) -> str:
 
 def weakest(standing: Standing) -> str:
     if not standing.matrices or not standing.segment_count or standing.matrices.is_constant:
+        return ""
+    if standing.name == PRODUCT_HISTORY:
+        # Its segments are not searched.
         return ""
     found = "No segment is clearly worse than the rest."
     if standing.weak:

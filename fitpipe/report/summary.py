@@ -92,7 +92,12 @@ def _print_models(out: Console, overview: Overview) -> None:
         print_lines(out, f"{best.model}: {sentences.lines_judged(best)}", style="bold")
         print_grid(out, best.matrices, with_recall=True)
         others = [name for name in others if name != best.model]
-    if not best or not others:
+    if not answer.ranking:
+        for standing in map(overview.standing, others[:MOST_OTHERS]):
+            why = sentences.joined(sentences.uncounted(standing), sentences.early(standing))
+            print_lines(out, f"{standing.name}: no labelled line yet. {why}".strip())
+        return
+    if not others:
         return
     rows = [_model_row(name, answer.verdict(name)) for name in others[:MOST_OTHERS]]
     headers = ["other models", "cost against a constant", "recall: too_small", "fit", "too_large"]

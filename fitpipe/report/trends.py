@@ -12,6 +12,8 @@ from fitpipe.report.overview import Overview
 # In order of preference. The settings may publish only some.
 GRAINS = {"week": "1w", "month": "1mo", "day": "1d"}
 MOST_PERIODS = 120
+# With fewer, a return rate is mostly noise.
+FEWEST_LINES = 30
 _IS_DRAWN = IS_OVERALL & col("grain").is_in(list(GRAINS))
 
 
@@ -34,7 +36,8 @@ def recall_trends(overview: Overview) -> dict[str, Trend]:
 
 def return_trend(overview: Overview) -> Trend | None:
     """The rates are named `return`, `too_small` and `too_large`. Only the first has intervals."""
-    rows = overview.release.scan("return_rates").filter(_IS_DRAWN, col("lines") > 0).collect()
+    scan = overview.release.scan("return_rates")
+    rows = scan.filter(_IS_DRAWN, col("lines") >= FEWEST_LINES).collect()
     rates = [
         rows.select(
             "grain",

@@ -192,9 +192,9 @@ def test_real_rentals(visit, shared_data, tmp_path):
     assert texts(page, ".card h3 bdi") == ["category: gown, body type: petite"]
 
     page.locator("#segments select").select_option("category")
-    page.locator("#segments input").fill("gowns")
+    page.locator("#segments input").fill("dresses")
     pairs = result.table("model_comparisons").filter(grain="all", dimension="category")
-    row = pairs.filter(segment="gown", model_a="boosted", model_b="product_history").to_dicts()[0]
+    row = pairs.filter(segment="dress", model_a="boosted", model_b="product_history").to_dicts()[0]
     assert texts(page, ".rivals b") == [f"{row['winner']} wins here"]
     saving = f"product_history better, costs {1 - row['cost_b'] / row['cost_a']:.0%} less"
     assert saving in texts(page, ".rivals li")

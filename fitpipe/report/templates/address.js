@@ -68,6 +68,5 @@ for (const link of links) {
   // A link to the address that is already open fires no hashchange.
   link.addEventListener("click", () => link.href === location.href && arrive());
 }
-history.scrollRestoration = "manual";
 addEventListener("hashchange", arrive);
 arrive();

@@ -8,19 +8,19 @@ import numpy as np
 import polars as pl
 from duckdb import DuckDBPyConnection
 
-from fitpipe.core.classes import CLASSES, FIT, class_of
+from fitpipe.core.classes import CLASSES, FIT, UNKNOWN, class_of
 from fitpipe.core.database import connect, load_table, sql
 from fitpipe.core.errors import InputError
 from fitpipe.core.facts import attribute
+from fitpipe.core.frames import per_value
 from fitpipe.core.settings.scoring import Costs
 from fitpipe.metrics.dimensions import (
     SEGMENT,
     Dimension,
+    refuse_too_many,
     segment_columns,
-    segment_of,
     usual_spellings,
 )
-from fitpipe.metrics.fact_tables import as_enums
 from fitpipe.metrics.matrices import CELLS
 from fitpipe.metrics.measures import measure
 from fitpipe.metrics.statistics import lines_array
@@ -100,18 +100,19 @@ def matrices_of(
         raise InputError(f'--positive "{positive}" is not a class. Found: {", ".join(names)}.')
     kinds = pl.Enum(names)
     product = pl.col(cluster).cast(pl.String) if cluster else pl.lit(None, pl.String)
+    words = {word: names[at] for word, at in numbers.items()}
     lines = rows.select(
-        *(segment_of(pl.col(c)).alias(attribute(c)) for c in segment_columns(dimensions)),
+        *(_segments(rows[c]).alias(attribute(c)) for c in segment_columns(dimensions)),
         product_key=pl.when(product.is_not_null()).then(product.hash()),
         weight=pl.col(weight) if weight else 1,
         **{
-            axis: pl.col(column).replace_strict(
-                {w: names[at] for w, at in numbers.items()}, return_dtype=kinds
-            )
-            for axis, column in (("actual", actual), ("predicted", predicted))
+            axis: per_value(rows[name], lambda word: word.replace_strict(words).cast(kinds))
+            for axis, name in (("actual", actual), ("predicted", predicted))
         },
     )
-    database = _loaded(lines, segment_columns(dimensions))
+    database = connect()
+    load_table(database, "labelled_rows", lines)
+    database.execute(f"{sql('macros')};{sql('facts/scored_rows')}")
     cells = CELLS.run(database, dimensions).cast(dict.fromkeys(SEGMENT, pl.String))
     place = pl.col("dimension").cast(pl.Enum(dimension.name for dimension in dimensions))
     segments = cells.select(SEGMENT).unique().sort(place, *SEGMENT[1:])
@@ -202,20 +203,15 @@ def _classes(
     return names, numbers
 
 
-def _loaded(lines: pl.DataFrame, columns: Sequence[str]) -> DuckDBPyConnection:
-    """The rows as the `scored_lines` of one month and period, which is what the counts read."""
-    for column in map(attribute, columns):
-        values = lines.group_by(value=column).agg(
-            column=pl.lit(column), lines=pl.len().cast(pl.Int64)
-        )
-        if (spellings := usual_spellings(values)).height:
-            lines = lines.with_columns(
-                pl.col(column).replace(spellings["value"], spellings["usual"])
-            )
-    database = connect()
-    load_table(database, "labelled_rows", as_enums(lines, columns))
-    database.execute(f"{sql('macros')};{sql('facts/scored_rows')}")
-    return database
+def _segments(text: pl.Series) -> pl.Series:
+    """Each row's segment, as an enum."""
+    text = text.fill_null(UNKNOWN)
+    values = text.rename("value").value_counts(name="lines")
+    refuse_too_many(text.name, values.height)
+    values = values.cast({"value": pl.String, "lines": pl.Int64})
+    spellings = usual_spellings(values.with_columns(column=pl.lit(text.name)))
+    kinds = pl.Enum(values["value"].sort())
+    return per_value(text, lambda v: v.replace(spellings["value"], spellings["usual"]).cast(kinds))
 
 
 def _against_the_rest(segments: pl.DataFrame, positive: pl.DataFrame) -> pl.DataFrame:

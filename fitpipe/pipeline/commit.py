@@ -53,7 +53,8 @@ def commit(warehouse: Warehouse, plan: Plan, records: dict[str, Record]) -> Reco
         "published_at": record.finished_at.isoformat(),
         "record": record.model_dump(mode="json"),
     }
-    switch(warehouse, assemble(warehouse.releases / new_id(), files, row_days, manifest | own))
+    release = assemble(warehouse.releases / new_id(), files, row_days, manifest | own)
+    switch(warehouse, release, current)
     save_record(warehouse, record)
     remove(findings_file(warehouse, plan))
     return record

@@ -4,7 +4,7 @@ models that no run compares. Nothing is stored."""
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
-from itertools import combinations
+from itertools import combinations, groupby
 
 import polars as pl
 from polars import col
@@ -68,39 +68,53 @@ class Recounted(Release):
 
 
 def recount(warehouse: Warehouse, selection: Selection, models: Sequence[str] = ()) -> Release:
-    """The metric tables and the ANALYSES on the selected lines, for these models or for all."""
+    """The metric tables and the ANALYSES on the selected lines, for these models or for all.
+    They have no months, weeks or days."""
     release, plan = warehouse.require_published(), published_plan(warehouse)
     if plan is None or not (facts := _stored_facts(warehouse, plan)):
         raise InputError(
             "This needs the labelled lines of the published run, and the cache does not have "
             "them.\nRun `fitpipe run`, and then ask again."
         )
-    first, last = selection.start or date.min, selection.end or date.max
-    days = facts.line_days.filter(col("order_date").is_between(first, last))
+    in_range = col("order_date").is_between(selection.start or date.min, selection.end or date.max)
+    days = facts.line_days.filter(in_range)
     counts = [*matrices.COUNTS, *(count for each in ANALYSES for count in each.counts)]
-    only = col("order_date").is_between(first, last) & _in_segments(selection, facts)
+    only = in_range & _in_segments(selection, facts)
     counting = replace(facts.counting, counts=counts, only=only)
     models = sorted(models or facts.models)
     subjects = [(), *combinations(models, 1), *compared_pairs(models)]
 
-    def count(months: list[Month]) -> list[dict[Count, pl.DataFrame]]:
-        loaded = facts.load(counting, months, models)
-        scored = {model for month in months for model in facts.models_of(month)}
-        return [loaded.count(*subject) for subject in subjects if set(subject) <= scored]
-
     names = set(days["order_date"].dt.to_string("%Y-%m"))
-    batches = facts.batches(month for month in facts.months if month.name in names)
+    cut = set(facts.line_days.filter(~in_range)["month"])
+    months = [month for month in facts.months if month.name in names]
+    whole = {m.number for m in months if m.first_day not in cut and not selection.segments}
+    own = [s for s in facts.sums if s.month.number in whole and s.models in subjects]
+    missing = facts.parts.missing(s.name for s in own)
+    # The run has counted the months that are selected whole.
+    known = {(s.month.number, s.models): s.name for s in own if s.name not in missing}
+
+    def due(month: Month) -> tuple[tuple[str, ...], ...]:
+        scored = set(facts.models_of(month))
+        return tuple(s for s in subjects if set(s) <= scored and (month.number, s) not in known)
+
+    def count(batch: list[Month]) -> list[dict[Count, pl.DataFrame]]:
+        loaded = facts.load(counting, batch, models)
+        return [loaded.count(*subject) for subject in due(batch[0])]
+
+    batches = [b for left, alike in groupby(months, due) if left for b in facts.batches(alike)]
     at_once = plan.catalog.months_at_once()
-    counted = [sums for batch in parallel.each(count, list(batches), at_once) for sums in batch]
+    counted = [sums for batch in parallel.each(count, batches, at_once) for sums in batch]
 
     def stored(count: Count) -> pl.DataFrame:
-        return stack(s[count].drop("month") for s in counted if count in s and s[count].height)
+        fresh = (s[count].drop("month") for s in counted if count in s and s[count].height)
+        return stack([*facts.parts.small(known.values(), count.query), *fresh])
 
     if stored(SEGMENT_LINES).is_empty():
         raise InputError(f"No order line is selected by: {selection}.\nWiden the selection.")
     starts: dict[Span, date] = {"all": days["order_date"].min()}  # type: ignore[dict-item]
     starts |= {"recent": counting.recent_start} if counting.recent_start else {}
-    settings = Settings.model_construct(**dict(plan.method))
+    undated = plan.method.grains.model_copy(update={"overall": (), "segments": ()})
+    settings = Settings.model_construct(**dict(plan.method) | {"grains": undated})
     totals = Totals(settings, plan.as_of, plan.horizons, starts, counting.dimensions, stored)
     found = analyse(ANALYSES, totals, matrices.metric_tables(totals, days) | {"line_days": days})
     found |= {name: release.scan(name).collect() for name in ("quality_results", "input_rows")}

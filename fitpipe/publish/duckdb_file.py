@@ -1,5 +1,6 @@
 """Build `fitpipe.duckdb` from a release."""
 
+from collections.abc import Collection
 from pathlib import Path
 
 from fitpipe.core.database import connect, literal, quoted
@@ -11,8 +12,8 @@ from fitpipe.store import Release
 VIEWED = "fit_labels"
 
 
-def build_database(release: Release, file: Path) -> None:
-    """Write a new file that DuckDB 1.0 and later can open."""
+def build_database(release: Release, file: Path, loaded: Collection[str] = ()) -> None:
+    """Write a file that DuckDB 1.0 and later can open. It may have some tables `loaded` already."""
     with connect(str(file), storage_compatibility_version="v1.0.0") as database:
         if not isinstance(release.folder, Path):
             database.register_filesystem(release.folder.fs)
@@ -21,7 +22,8 @@ def build_database(release: Release, file: Path) -> None:
         database.execute("set disabled_compression_methods = 'fsst'")
         database.execute("begin")
         for table in tables().values():
-            database.execute(_load(table, release))
+            if table.name not in loaded:
+                database.execute(_load(table, release))
         for view in views().values():
             database.execute(f"{create_view(view.name)};{_comments(view, 'view')}")
         database.execute("commit")
@@ -45,8 +47,8 @@ def _load(table: Table, release: Release) -> str:
     has_files = bool(release.parts(table.name))
     columns = ", ".join(f"{quoted(column.name)} {column.type}" for column in table.columns)
     if table.name == VIEWED and has_files:
-        return f"create view {name} as {rows};{_comments(table, 'view')}"
-    start = f"create table {name} ({columns});{_comments(table, 'table')}"
+        return f"create or replace view {name} as {rows};{_comments(table, 'view')}"
+    start = f"create or replace table {name} ({columns});{_comments(table, 'table')}"
     return f"{start};insert into {name} by name {rows}" if has_files else start
 
 

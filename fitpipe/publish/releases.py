@@ -1,15 +1,17 @@
 """Assemble a release beside the current one, then switch readers to it."""
 
+import os
+import shutil
 from collections.abc import Mapping
+from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
 import polars as pl
-from upath import UPath
 
-from fitpipe.publish.duckdb_file import build_database
+from fitpipe.publish.duckdb_file import VIEWED, build_database
 from fitpipe.store import Release, Warehouse
 from fitpipe.store.files import Location, copy, remove, write_json, write_parquet
 from fitpipe.store.release import MANIFEST, ROW_DAYS
@@ -59,9 +61,12 @@ def assemble(
     return release
 
 
-def switch(warehouse: Warehouse, release: Release) -> None:
-    """Each target changes by one rename or one upload, and only once both are ready."""
+def switch(warehouse: Warehouse, release: Release, current: Release | None = None) -> None:
+    """Each target changes by one rename or one upload, and only once both are ready. Given the
+    `current` release, the DuckDB file may start as a copy of the published one."""
     if not isinstance(warehouse.parquet, Path):
+        from upath import UPath
+
         with TemporaryDirectory() as scratch:
             database = Path(scratch) / warehouse.database.name
             build_database(release, database)
@@ -74,11 +79,31 @@ def switch(warehouse: Warehouse, release: Release) -> None:
         return
     with TemporaryDirectory(dir=str(release.folder)) as scratch:
         database = Path(scratch) / warehouse.database.name
-        build_database(release, database)
+        loaded = _copy_database(warehouse, current, release, database) if current else ()
+        build_database(release, database, loaded)
+        os.utime(database, ns=(_written(release.folder / MANIFEST),) * 2)
         _point_to(warehouse, release)
         # A log that some writer left beside the old file must not be replayed on the new one.
         Path(f"{warehouse.database}.wal").unlink(missing_ok=True)
         database.replace(str(warehouse.database))
+
+
+def _copy_database(warehouse: Warehouse, current: Release, release: Release, to: Path) -> set[str]:
+    """Copy the published file if it has the same metrics, and give the tables that need no loading.
+    The file has its manifest's time of writing for as long as nobody else has written to it."""
+    before, after = current.manifest["parts"], release.manifest["parts"]
+    same = {table for table in after if before.get(table) == after[table]} - {VIEWED}
+    if "confusion_cells" in same:
+        with suppress(OSError):
+            shutil.copyfile(str(warehouse.database), to)
+            if _written(warehouse.database) == _written(current.folder / MANIFEST):
+                return same
+        remove(to)
+    return set()
+
+
+def _written(file: Location) -> int:
+    return Path(str(file)).stat().st_mtime_ns
 
 
 def _point_to(warehouse: Warehouse, release: Release) -> None:

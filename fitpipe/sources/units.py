@@ -9,8 +9,6 @@ from contextlib import contextmanager
 from itertools import dropwhile
 from pathlib import Path, PurePosixPath
 
-from upath import UPath
-
 from fitpipe.core.errors import InputError, UnavailableError
 from fitpipe.core.inputs import Unit
 from fitpipe.core.settings import Settings, Source
@@ -59,7 +57,7 @@ def find_files(folder: Path, path: str) -> list[Unit]:
     else:
         return []
     _refuse_table_files(path, root, found, is_deep=len(pattern) > 1 or "**" in path)
-    place = str(root) if isinstance(root, UPath) else Path(os.path.relpath(root, folder)).as_posix()
+    place = Path(os.path.relpath(root, folder)).as_posix() if isinstance(root, Path) else str(root)
     prefix = "" if place == "." else f"{place.rstrip('/')}/"
     units = (Unit(prefix + unit.name or "./", unit.stamp, unit.size) for unit in found)
     return sorted(units, key=lambda unit: unit.name)

@@ -9,16 +9,19 @@ from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from io import BytesIO
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, Union
 from uuid import uuid4
 from zipfile import BadZipFile, ZipFile
 
 import polars as pl
-from upath import UPath
 
 from fitpipe.core.errors import DamagedError, InputError
 
-Location = Path | UPath
+if TYPE_CHECKING:
+    # Slow to import, and only a bucket needs it.
+    from upath import UPath
+
+Location = Union[Path, "UPath"]
 
 
 def locate(folder: Path, path: str) -> Location:
@@ -31,6 +34,8 @@ def locate(folder: Path, path: str) -> Location:
         )
     if not find_spec("s3fs"):
         raise InputError(f"{path}: S3 needs fitpipe's s3 extra. Install it with that extra.")
+    from upath import UPath
+
     # Other hosts write to the bucket too, so no listing may be remembered.
     return UPath(path, use_listings_cache=False)
 
@@ -63,6 +68,8 @@ def writing(target: Location, durable: bool = True) -> Iterator[Any]:
 def copy(source: Location, target: Location) -> None:
     """Give an immutable file a second name."""
     if not isinstance(source, Path) or not isinstance(target, Path):
+        from upath import UPath
+
         origin = UPath(source)
         origin.fs.cp_file(origin.path, UPath(target).path)
         return

@@ -65,7 +65,7 @@ def _strangers(warehouse: Warehouse) -> Iterator[Location]:
 
 
 def _is_in(folder: Location, place: object) -> bool:
-    return isinstance(place, Location) and place.parent == folder
+    return getattr(place, "parent", None) == folder
 
 
 def _others(folder: Location, pattern: str) -> list[Location]:

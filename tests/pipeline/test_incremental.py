@@ -51,6 +51,7 @@ def test_a_rerun_reads_nothing_and_redoes_nothing(tmp_path, monkeypatch):
     assert (first.record.restated, second.record.restated) == ("2026-01 to 2026-09: new", None)
     assert cached(shop, "parts") == parts
     assert_same_tables(first, second)
+    assert_database_agrees(second)
 
 
 def test_a_late_return_restates_its_order_month_alone(tmp_path, caplog):

@@ -7,8 +7,6 @@ from statistics import mode
 from typing import TextIO
 
 import polars as pl
-import pyarrow as pa
-import pyarrow.csv
 
 from fitpipe.sources.formats import grid
 from fitpipe.sources.formats.records import Layout, split
@@ -72,6 +70,9 @@ def _rest_of_record(block: str, text: TextIO) -> str:
 
 def _regular(block: str, layout: Layout, row: int) -> tuple[pl.DataFrame, int] | None:
     """The rows and row count of a block in which each line is one full record, or else None."""
+    import pyarrow as pa
+    import pyarrow.csv
+
     names = [str(position) for position in range(len(layout.header))]
     used = sorted({names[position] for position in layout.chosen.values()})
     has_quotes = '"' in block

@@ -111,6 +111,10 @@ def test_the_headline_matrix_says_what_it_counts():
     ]
 
 
+def view_of(chart):
+    return ASSETS[chart["dataset_uuid"]]["sql"].removeprefix('select * from "main".')
+
+
 def drawn(select, title):
     """A chart's rows, by the query that Superset makes of its parameters and its dataset."""
     params, dataset = CHARTS[title]["params"], ASSETS[CHARTS[title]["dataset_uuid"]]
@@ -123,14 +127,14 @@ def drawn(select, title):
     selected += [f'cast({metrics[n]} as double precision) as "{n}"' for n in params["metrics"]]
     where = " and ".join(["true", *(f["sqlExpression"] for f in params.get("adhoc_filters", ()))])
     return select(
-        f"select {', '.join(selected)} from {dataset['table_name']} where {where} "
+        f"select {', '.join(selected)} from {view_of(CHARTS[title])} where {where} "
         f"group by {', '.join(columns[name] for name in groups)}"
     )
 
 
 @pytest.mark.parametrize("title", CHARTS)
 def test_a_chart_of_the_dashboard_has_a_figure_for_each_row_of_its_view(select, title):
-    view, rows = ASSETS[CHARTS[title]["dataset_uuid"]]["table_name"], drawn(select, title)
+    view, rows = view_of(CHARTS[title]), drawn(select, title)
     source = select(f"select * from {view}")
     source = source.filter(~pl.col("is_open")) if "order_week" in source else source
     expected = source["category"].n_unique() if view == "returns_by_month" else source.height
@@ -141,7 +145,8 @@ def test_the_dashboard_shows_the_holdout_or_says_that_it_does_not(select, shop):
     matrix = drawn(select, "Confusion matrix").group_by("Judged on").agg(pl.sum("Lines"))
     held_out = shop.table("holdout_metrics").filter(grain="all")["model", "lines"]
     assert set(matrix.rows()) == {(f"{m} on the holdout", lines) for m, lines in held_out.rows()}
-    assert not CHARTS["Confusion matrix"]["params"]["rowTotals"]
+    layout = CHARTS["Confusion matrix"]["params"]
+    assert (layout["rowTotals"], layout["metricsLayout"]) == (False, "ROWS")
     for title, column in ("Recall by order week", "Series"), (WEAK, "Judged on"):
         assert drawn(select, title)[column].str.contains("distorted by advice").all()
 
@@ -155,8 +160,7 @@ def test_the_model_filter_reaches_the_charts_by_model():
     assert sorted(box["sliceName"] for box in placed) == sorted(CHARTS)
     excluded = chooser["scope"]["excluded"]
     filtered = [ASSETS[box["uuid"]] for box in placed if box["chartId"] not in excluded]
-    names = {ASSETS[chart["dataset_uuid"]]["table_name"] for chart in filtered}
-    assert names == {"matrix_headline", "recall_by_week", "weak_spots"}
+    assert set(map(view_of, filtered)) == {"matrix_headline", "recall_by_week", "weak_spots"}
 
 
 def test_the_rate_views_agree_with_the_tables(select, shop):

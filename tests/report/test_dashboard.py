@@ -54,7 +54,8 @@ def test_it_connects_without_a_password(tmp_path, monkeypatch, settings, options
 def test_importing_again_adds_nothing_and_another_shop_replaces_nothing():
     def identities(schema):
         found = assets(Connection("postgresql://127.0.0.1/shop", schema)).values()
-        return {asset[key] for asset in found for key in ("uuid", "database_name") if key in asset}
+        keys = "uuid", "database_name", "table_name"
+        return {asset[key] for asset in found for key in keys if key in asset}
 
     assert identities("a") == identities("a")
     assert identities("a").isdisjoint(identities("b"))

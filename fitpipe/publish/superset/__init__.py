@@ -8,6 +8,7 @@ from typing import Any
 from uuid import NAMESPACE_URL, uuid5
 from zipfile import ZipFile
 
+from fitpipe.core.database import quoted
 from fitpipe.core.views import views
 from fitpipe.publish.superset.connection import Connection
 
@@ -25,17 +26,27 @@ def bundle(connection: Connection) -> bytes:
 
 
 def assets(connection: Connection) -> dict[str, Asset]:
-    """Superset knows each by its UUID. Those here follow from the connection, so a second import
-    adds nothing, and another shop's dashboard replaces nothing."""
+    """Superset knows each by its UUID. Those here follow from the connection and the definition, so
+    a second import adds nothing, and another shop's or another version's replaces nothing."""
     plan = tomllib.loads(Path(__file__).with_name("dashboard.toml").read_text(encoding="utf-8"))
-    database = uuid5(NAMESPACE_URL, " ".join(connection))
+    database = uuid5(NAMESPACE_URL, json.dumps([connection, plan]))
+
+    # An import overwrites a connection of the same name, and may refuse a dataset of one.
+    suffix = database.hex[:8]
+
+    def home(view: str) -> Asset:
+        return {
+            "table_name": f"{view}_{suffix}",
+            "sql": f"select * from {quoted(connection.schema)}.{view}",
+            "schema": connection.schema,
+            "database_uuid": str(database),
+        }
 
     def identified(kind: str, name: str, asset: Asset) -> Asset:
         return asset | {"uuid": str(uuid5(database, f"{kind}/{name}"))}
 
-    home = {"schema": connection.schema, "database_uuid": str(database)}
     datasets = {
-        view: identified("datasets", view, _dataset(view, own, plan["columns"]) | home)
+        view: identified("datasets", view, _dataset(view, own, plan["columns"]) | home(view))
         for view, own in plan["datasets"].items()
     }
     charts = {
@@ -45,8 +56,7 @@ def assets(connection: Connection) -> dict[str, Asset]:
     return {
         "metadata": {"type": "Dashboard"},
         "databases/fitpipe": {
-            # An import overwrites a connection that has the same name.
-            "database_name": f"fitpipe {database.hex[:8]}",
+            "database_name": f"fitpipe_{suffix}",
             "sqlalchemy_uri": connection.uri,
             "uuid": str(database),
             "allow_dml": False,
@@ -76,7 +86,6 @@ def _dataset(name: str, own: Asset, phrases: dict[str, str]) -> Asset:
         for column, expression in own.get("columns", {}).items()
     ]
     return {
-        "table_name": name,
         "description": view.doc,
         "columns": [*stored, *calculated],
         "metrics": [
@@ -109,6 +118,8 @@ def _dashboard(plan: Asset, datasets: dict[str, Asset], charts: dict[str, Asset]
 
     place("ROOT_ID", None)
     place("GRID_ID", "ROOT_ID")
+    place("ROW-note", "GRID_ID", background="BACKGROUND_TRANSPARENT")
+    place("MARKDOWN-note", "ROW-note", code=plan["note"], width=12, height=11)
     for index, row in enumerate(plan["rows"]):
         place(f"ROW-{index}", "GRID_ID", background="BACKGROUND_TRANSPARENT")
         for name, width in row["charts"].items():
@@ -140,6 +151,5 @@ def _dashboard(plan: Asset, datasets: dict[str, Asset], charts: dict[str, Asset]
             "native_filter_configuration": [model_filter],
             "filter_bar_orientation": "HORIZONTAL",
             "cross_filters_enabled": False,
-            "expanded_slices": dict.fromkeys(map(str, numbers.values()), True),
         },
     }

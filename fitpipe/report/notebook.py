@@ -20,10 +20,8 @@ from fitpipe.store import Release
 
 
 def printed(write: Callable[[Console], None]) -> str:
-    """What a command would print. In a notebook, rich would otherwise display it at once."""
-    out = console()
-    out.is_jupyter, out.file = False, (text := StringIO())
-    write(out)
+    """What a command would print, as plain text wherever this runs."""
+    write(console(file=(text := StringIO()), force_jupyter=False, color_system=None))
     return text.getvalue().rstrip()
 
 

@@ -1,6 +1,7 @@
 """One matrix and its metrics, in a terminal."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from rich import box
 from rich.console import Console
@@ -11,9 +12,9 @@ from fitpipe.report.figures import count, interval, number, percent, printable
 from fitpipe.report.model_summary import MatrixSet
 
 
-def console() -> Console:
+def console(**options: Any) -> Console:
     """Standard output, where `[red]` in a brand's name is only text."""
-    return Console(markup=False, emoji=False, highlight=False, soft_wrap=True)
+    return Console(markup=False, emoji=False, highlight=False, soft_wrap=True, **options)
 
 
 def print_lines(out: Console, *lines: str, style: str | None = None) -> None:

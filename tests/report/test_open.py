@@ -76,12 +76,14 @@ def test_the_answers_are_those_of_the_commands(shop, opened):
     assert opened.products(listed[0]["product_id"]).fit == listed[0]
 
 
-def test_a_notebook_shows_users_text_as_text(shop, opened):
+def test_a_notebook_shows_users_text_as_text(shop, opened, monkeypatch):
+    monkeypatch.setenv("FORCE_COLOR", "1")  # as Jupyter does
     order = shop.table("fit_labels").sort("order_date")["order_id"][-1]
     frame = opened.sql('select distinct model as "<i>v3" from prediction_coverage')
     for result in (shop, opened, opened.compare("<i>v3", "v1"), opened.explain(order), frame):
         assert "&lt;i&gt;v3" in (html := result._repr_html_())
         assert "<i>" not in html
+        assert "\x1b" not in html
 
 
 def test_it_keeps_its_run_while_another_is_published(tmp_path):

@@ -90,6 +90,8 @@ runs as (
     )
     where is_low
     group by channel, at_gap, allowed, usual, island
+    -- Fewer than the least silence would lose are a small shop's odd week, beside a holiday.
+    having not at_gap or usual * sum(lines) - sum(returned) >= 30
 ),
 
 -- Returns take weeks to come, so a gap fades in and out. The dates to skip take in its edges.

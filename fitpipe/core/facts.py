@@ -25,9 +25,7 @@ STANDING = pl.Enum(["counts", "late", "in_training", "no_answer"])
 # such as a segment, follows these as `attribute(name)`.
 LABELLED_LINES = pl.Schema(
     {
-        # Surrogate keys, which hold within the month.
-        "line_key": pl.UInt32(),
-        "order_key": pl.UInt32(),
+        "line_key": pl.UInt32(),  # a surrogate key, which holds within the month
         # Hashes, which hold across months.
         "product_key": pl.UInt32(),  # of product_id, or else of the SKU's stem
         "sku_key": pl.UInt32(),

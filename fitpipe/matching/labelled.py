@@ -15,7 +15,7 @@ def apply_rules(
     reorders: pl.DataFrame | None = None,
 ) -> Labelled:
     lines = lines.with_columns(
-        order_key=pl.col("order_id").rank("dense") - 1,
+        order_key=pl.col("line_key").first().over("order_id"),
         is_doubtful=pl.col("line_key").is_in(returns.doubtful.implode()),
     )
     return label_lines(lines, returns.rows, scope.method.labels, horizons, reorders, scope.holds)

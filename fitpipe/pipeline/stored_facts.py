@@ -189,11 +189,11 @@ class Facts:
         predictions: dict[str, list[pl.DataFrame]] = {}
         for month in months:
             rows = self.lines(month).drop(unread, strict=False)
-            keys = col("^(line|order)_key$") + offset
+            keys = col("line_key") + offset
             lines.append(rows.with_columns(keys, month=month.first_day).collect())
             for model in sorted({*models, *self.advisors(month)} & set(self.models_of(month))):
                 rows = self.predictions(month, model)
                 own = rows.drop(unread, strict=False).with_columns(keys).collect()
                 predictions.setdefault(model, []).append(own)
-            offset = lines[-1].select(pl.max_horizontal("^(line|order)_key$").max()).item() + 1
+            offset = lines[-1].select(pl.max("line_key")).item() + 1
         return FactTables(counting, stack(lines), {m: stack(own) for m, own in predictions.items()})

@@ -1,6 +1,8 @@
 """What a release concludes, as data: which model is ahead, on what basis, and what advice did."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property, partial
 from math import inf
 
 from polars import col
@@ -24,10 +26,15 @@ class Verdict:
     basis: str | None
     # The overall matrix on that basis. Without a basis it is of all lines, and not `is_fair`.
     matrices: MatrixSet
-    # Its overall row of model_comparisons with product_history, from its own side.
-    history: Comparison | None
+    # Gives `history`, which with many models is too slow to read for them all.
+    read_history: Callable[[], Comparison] | None
     # Its overall row of size_accuracy, if it recommends sizes.
     sizes: Row | None
+
+    @cached_property
+    def history(self) -> Comparison | None:
+        """Its overall comparison with product_history, from its own side."""
+        return self.read_history() if self.read_history else None
 
     @property
     def against_constant(self) -> Outcome | None:
@@ -50,7 +57,7 @@ class Answer:
     ranking: list[Verdict]
     # product_history's own figures. It is a baseline, and never ranked.
     history: Verdict | None
-    # The first of the ranking against the second.
+    # The first of the ranking against the second, overall.
     comparison: Comparison | None
     # What each arm of each experiment did to returns, over all time.
     effects: list[Effect]
@@ -90,13 +97,15 @@ def answer(release: Release, grain: str = "all") -> Answer:
         # The first release has no holdout_metrics, and so no figure that advice did not reach.
         advised = release.scan("prediction_coverage").select(col("model")).collect()
 
+    overall = partial(compare, release, grain=grain, by_segment=False)
+
     def judge(model: str, matrices: MatrixSet) -> Verdict:
         basis = (
             "holdout" if model in held_out else None if model in advised["model"] else "all_lines"
         )
         matrices = held_out.get(model, matrices if basis else matrices.distorted())
         has_history = tuple(sorted((model, PRODUCT_HISTORY))) in winners
-        history = compare(release, model, PRODUCT_HISTORY, grain) if has_history else None
+        history = partial(overall, model, PRODUCT_HISTORY) if has_history else None
         return Verdict(model, basis, matrices, history, sized.get(model))
 
     every = read_matrices(release, grain)
@@ -105,10 +114,10 @@ def answer(release: Release, grain: str = "all") -> Answer:
     ranking = _ranked(verdicts, winners)
     comparison = None
     if ranking[1:]:
-        comparison = compare(release, ranking[0].model, ranking[1].model, grain)
+        comparison = overall(ranking[0].model, ranking[1].model)
     if comparison and comparison.winner == comparison.second:
         ranking[:2] = ranking[1], ranking[0]
-        comparison = compare(release, comparison.second, comparison.first, grain)
+        comparison = overall(comparison.second, comparison.first)
     return Answer(ranking, history, comparison, effects(release))
 
 

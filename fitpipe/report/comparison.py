@@ -48,13 +48,15 @@ def is_compared(release: Release, first: str, second: str) -> bool:
     return _pair(release, first, second).head(1).collect().height > 0
 
 
-def compare(release: Release, first: str, second: str, grain: str = "all") -> Comparison:
+def compare(
+    release: Release, first: str, second: str, grain: str = "all", by_segment: bool = True
+) -> Comparison:
     """The published verdict on two models, in the `all` or the `recent` period."""
     coverage = release.scan("prediction_coverage").filter(pl.col("model").is_in([first, second]))
     left_out = coverage.group_by("model").agg(pl.sum(*UNSCORED)).collect().to_dicts()
     left_out.sort(key=lambda row: row["model"] != first)
     reasons = list(filter(None, map(_reasons, left_out)))
-    rows = _facing(release, first, second, grain)
+    rows = _facing(release, first, second, grain, by_segment)
     overall = next(rows.filter(dimension="all").iter_rows(named=True), None)
     if overall is None and _has_other_pairs(release, grain):
         verdict = (
@@ -94,9 +96,12 @@ def _has_other_pairs(release: Release, grain: str) -> bool:
     return release.scan("model_comparisons").filter(grain=grain).head(1).collect().height > 0
 
 
-def _facing(release: Release, first: str, second: str, grain: str) -> pl.DataFrame:
+def _facing(
+    release: Release, first: str, second: str, grain: str, by_segment: bool
+) -> pl.DataFrame:
     """The pair's rows, turned so that `first` is model a."""
-    rows = _pair(release, first, second).filter(grain=grain).collect()
+    is_wanted = by_segment or pl.col("dimension") == "all"
+    rows = _pair(release, first, second).filter(is_wanted, grain=grain).collect()
     if "basis" not in rows:
         # The first release's table is of all lines, which is fair only where nobody saw advice.
         is_advised = release.scan("advice_outcomes").head(1).collect().height

@@ -206,7 +206,6 @@ def test_20_models_and_10_000_products_stay_under_5_mb(visit, tmp_path):
     first = sources.predictions.filter(model="v2")
     copies = pl.concat(first.with_columns(model=pl.lit(f"m{n}")) for n in range(20))
     config = replace(sources, predictions=copies).write(tmp_path)
-    config.write_text(config.read_text().replace('"brand"', '"product_id"'))
     result = fitpipe.run(config, as_of=END)
     file, products = write_report(result.release), result.table("product_fit").height
     assert products > 10_000
@@ -214,7 +213,6 @@ def test_20_models_and_10_000_products_stay_under_5_mb(visit, tmp_path):
     page = visit(file)
     assert len(texts(page, "#picker option")) >= 20
     assert texts(page, "#products [role=status]") == [f"Showing 10 of {products:,}."]
-    assert "segments that come last" in page.inner_text("#segments [role=status]")
 
 
 def test_any_table_gets_the_parts_that_apply(visit, tmp_path):

@@ -12,6 +12,9 @@ NO_HOLDOUT = (
     "figures can make the worse model look better. Show a random share of shoppers no advice, and "
     "log their predictions with `holdout` true."
 )
+NOT_COUNTED = (
+    "Advice was shown, and an earlier fitpipe counted no holdout. Run `fitpipe run` again."
+)
 
 
 @dataclass(frozen=True)
@@ -29,7 +32,8 @@ def headline(overview: Overview) -> Headline:
     if why := label_summary.nothing_to_judge(overview) or label_summary.no_misfits(overview):
         return Headline("No verdict yet", [why])
     if not answer.is_ranked:
-        return Headline("No verdict on which model to use", [NO_HOLDOUT])
+        why = NO_HOLDOUT if overview.rows("holdout_metrics") else NOT_COUNTED
+        return Headline("No verdict on which model to use", [why])
     title, model = _choice(answer)
     best, pair = answer.ranking[0], answer.comparison
     reasons = [

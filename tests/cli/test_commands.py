@@ -165,4 +165,4 @@ def test_returns_that_are_on_no_line_are_named_in_the_summary_and_by_explain(sho
 def test_a_run_without_a_misfit_label_says_so_first(shop):
     shop.write("returns", [returned(str(n), None) for n in range(0, 200, 4)])
     shop.run()
-    assert "No line is labelled too small or too large" in fitpipe("show").stdout.splitlines()[0]
+    assert "No line is labelled too small or too large" in fitpipe("show").stdout.splitlines()[1]

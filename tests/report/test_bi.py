@@ -154,8 +154,12 @@ def test_the_dashboard_shows_the_holdout_or_says_that_it_does_not(select, shop):
 def test_the_model_filter_reaches_the_charts_by_model():
     (dashboard,) = (asset for asset in ASSETS.values() if "position" in asset)
     (chooser,) = dashboard["metadata"]["native_filter_configuration"]
-    metrics = ASSETS[chooser["targets"][0]["datasetUuid"]]["metrics"]
-    assert chooser["sortMetric"] in [metric["metric_name"] for metric in metrics]
+    choices = ASSETS[chooser["targets"][0]["datasetUuid"]]
+    assert chooser["sortMetric"] in [metric["metric_name"] for metric in choices["metrics"]]
+    with duckdb.connect() as database:
+        columns = (f"{c.name} {c.type}" for c in views()["model_scorecard"].columns)
+        database.execute(f"create table model_scorecard ({', '.join(columns)})")
+        assert database.sql(choices["sql"]).fetchall() == [("(none)", None)]
     placed = [box["meta"] for key, box in dashboard["position"].items() if "CHART" in key]
     assert sorted(box["sliceName"] for box in placed) == sorted(CHARTS)
     excluded = chooser["scope"]["excluded"]

@@ -34,20 +34,13 @@ def assets(connection: Connection) -> dict[str, Asset]:
     # An import overwrites a connection of the same name, and may refuse a dataset of one.
     suffix = database.hex[:8]
 
-    def home(view: str) -> Asset:
-        return {
-            "table_name": f"{view}_{suffix}",
-            "sql": f"select * from {quoted(connection.schema)}.{view}",
-            "schema": connection.schema,
-            "database_uuid": str(database),
-        }
-
     def identified(kind: str, name: str, asset: Asset) -> Asset:
         return asset | {"uuid": str(uuid5(database, f"{kind}/{name}"))}
 
     datasets = {
-        view: identified("datasets", view, _dataset(view, own, plan["columns"]) | home(view))
-        for view, own in plan["datasets"].items()
+        name: identified("datasets", name, _dataset(name, own, plan["columns"], connection.schema))
+        | {"table_name": f"{name}_{suffix}", "database_uuid": str(database)}
+        for name, own in plan["datasets"].items()
     }
     charts = {
         name: identified("charts", name, _chart(name, own, plan["defaults"], datasets))
@@ -70,8 +63,8 @@ def assets(connection: Connection) -> dict[str, Asset]:
     }
 
 
-def _dataset(name: str, own: Asset, phrases: dict[str, str]) -> Asset:
-    view = views()[name]
+def _dataset(name: str, own: Asset, phrases: dict[str, str], schema: str) -> Asset:
+    view = views()[own.get("view", name)]
     stored = [
         {
             "column_name": column.name,
@@ -80,6 +73,7 @@ def _dataset(name: str, own: Asset, phrases: dict[str, str]) -> Asset:
             "is_dttm": column.type == "date",
         }
         for column in view.columns
+        if column.name in own.get("only", view.schema)
     ]
     calculated = [
         {"column_name": column, "type": "TEXT", "expression": expression.format_map(phrases)}
@@ -87,6 +81,8 @@ def _dataset(name: str, own: Asset, phrases: dict[str, str]) -> Asset:
     ]
     return {
         "description": view.doc,
+        "schema": schema,
+        "sql": own.get("sql", "select * from {view}").format(view=f"{quoted(schema)}.{view.name}"),
         "columns": [*stored, *calculated],
         "metrics": [
             {"metric_name": metric, "expression": expression, "d3format": form}
@@ -129,7 +125,7 @@ def _dashboard(plan: Asset, datasets: dict[str, Asset], charts: dict[str, Asset]
             )
     own = plan["filter"]
     unfiltered = [number for name, number in numbers.items() if name not in own["charts"]]
-    target = {"datasetUuid": datasets[own["view"]]["uuid"], "column": {"name": own["column"]}}
+    target = {"datasetUuid": datasets[own["dataset"]]["uuid"], "column": {"name": own["column"]}}
     model_filter = {
         "id": "NATIVE_FILTER-model",
         "type": "NATIVE_FILTER",

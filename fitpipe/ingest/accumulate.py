@@ -15,7 +15,7 @@ from fitpipe.core.settings import Settings, Source
 from fitpipe.ingest.catalog import DATED_BY, Catalog
 from fitpipe.ingest.erased import read_unerased
 from fitpipe.ingest.exports import Export
-from fitpipe.ingest.partitions import latest_days
+from fitpipe.ingest.partitions import latest_days, rejected_returns
 from fitpipe.store import Warehouse
 from fitpipe.store.accumulated import ASIDE, RETRY, WAITING, Accumulated, Merge
 
@@ -44,7 +44,10 @@ def accumulated(
     stored, kind = Accumulated(warehouse, source.name), source.kind
     batches = list(read_unerased(warehouse, source, units[1:], settings))
     origins = pl.Series("origin", [f"{unit.name} {unit.stamp}" for unit in units[1:]], pl.String)
-    export = stack([pl.DataFrame(schema={"unit": pl.UInt32}), *(batch.rows for batch in batches)])
+    read = [batch.rows for batch in batches]
+    if kind == "returns":
+        read += [rejected_returns(batch) for batch in batches if batch.rejected.height]
+    export = stack([pl.DataFrame(schema={"unit": pl.UInt32}), *read])
     export = export.with_columns(origins.gather(export["unit"]), pl.col("unit") + 1)
     reading = (source, settings.timezone, settings.extra_columns())
     name = f"{fingerprint(reading, origins.to_list())}.parquet"
@@ -66,6 +69,8 @@ def accumulated(
         stored.add_waiting(name, _oldest_first(export, units, kind).drop("unit"))
 
     rows = _merged([history, *reversed(taken.values()), export], kind)
+    # The export's own rejected rows are handed on as such.
+    rows = rows.filter(~_is_rejected(rows, kind) | pl.col("unit").is_null())
     rejected = stack(batch.rejected for batch in batches)
     shifted = rejected.with_columns(pl.col("unit") + 1) if "unit" in rejected else rejected
     yield Batch(rows.drop("origin").with_columns(pl.col("unit").fill_null(0)), shifted)
@@ -196,8 +201,24 @@ def _merged(exports: list[pl.DataFrame], kind: Kind) -> pl.DataFrame:
             found = old.join(again, on=key, how="left", nulls_equal=True, maintain_order="left")
             is_newer = (found["version"] > found["latest"]).fill_null(False)
             rows = rows.filter(found["is_again"].is_null() | is_newer)
+            rows = _without_mended(rows, export, kind)
         rows = stack([rows, export])
     return rows
+
+
+def _is_rejected(rows: pl.DataFrame, kind: Kind) -> pl.Expr:
+    is_marked = optional(rows, "is_rejected", pl.Boolean).is_not_null()
+    return is_marked if kind == "returns" else pl.repeat(False, pl.len())
+
+
+def _without_mended(rows: pl.DataFrame, export: pl.DataFrame, kind: Kind) -> pl.DataFrame:
+    """A rejected return has no whole key. It goes when a later export has its ids again."""
+    if kind != "returns" or "is_rejected" not in rows:
+        return rows
+    both, names = stack([rows, export]), ("order_id", "line_id", "sku", "customer_id")
+    ids = both.select(pl.struct(optional(both, name, pl.String) for name in names)).to_series()
+    is_again = ids[: rows.height].is_in(ids[rows.height :].implode())
+    return rows.filter(~(_is_rejected(rows, kind) & is_again))
 
 
 def _is_among(rows: pl.DataFrame, others: pl.DataFrame, kind: Kind) -> pl.Series:
@@ -231,6 +252,7 @@ def _keys(
             *present(rows, "return_id"),
             failing("return_id", "returned_on"),
             failing("order_id", "customer_id"),
+            *present(rows, "is_rejected"),
         ],
         "predictions": [*line, *present(rows, *visit, "predicted_on", "predicted_at")],
         "products": [

@@ -26,9 +26,7 @@ def grouped(batch: Batch, source: Source, timezone: str) -> list[tuple[str, pl.D
     """The batch's rows by group, as the cache holds them."""
     rows = batch.rows
     if source.kind == "returns":
-        # A rejected return still shows that something came back.
-        clues = batch.rejected.drop("row", "cause", strict=False).with_columns(is_rejected=True)
-        given = (part for part in (rows, clues) if "unit" in part)
+        given = (part for part in (rows, rejected_returns(batch)) if "unit" in part)
         return [("returns", p.with_columns(optional(p, "order_id", pl.String))) for p in given]
     if rows.is_empty():
         return []
@@ -49,6 +47,11 @@ def grouped(batch: Batch, source: Source, timezone: str) -> list[tuple[str, pl.D
         day = pl.when(is_bare).then(col("updated_at").dt.date()).otherwise(local.dt.date())
         rows = rows.with_columns(updated_on=day)
     return [(source.kind, rows)]
+
+
+def rejected_returns(batch: Batch) -> pl.DataFrame:
+    """What could be read of them. A rejected return still shows that something came back."""
+    return batch.rejected.drop("row", "cause", strict=False).with_columns(is_rejected=True)
 
 
 def _with_likeliest(rows: pl.DataFrame) -> pl.DataFrame:

@@ -152,6 +152,9 @@ def _store(
     names = pl.Series("file", [unit.name for unit in wanted.units])
     stored = Pull(source=wanted.source.name, kind=wanted.source.kind, reading="", units=[])
     stored.rows = batch.rows.height + batch.rejected.height
+    if stored.kind == "returns" and "is_rejected" in batch.rows:
+        # Those of earlier exports, which were accounted for when they were read.
+        stored.rows -= batch.rows["is_rejected"].count()
     if batch.rejected.height:
         rejected = batch.rejected.with_columns(names.gather(batch.rejected["unit"]))
         stored.rejected.append(save(warehouse, rejected.select("file", "row", "cause")))

@@ -6,7 +6,7 @@ import polars as pl
 import pytest
 
 from fitpipe import BlockedError
-from tests.shop import Shop, day, line, returned, said
+from tests.shop import Shop, day, labels, line, outcomes, returned, said
 
 ORDERS = range(200)
 
@@ -101,3 +101,18 @@ def test_the_newer_file_still_wins_when_both_have_left_the_export(shop):
     for file in files:
         file.unlink()
     assert misfits(shop.run()) == 30
+
+
+def test_a_rejected_return_keeps_its_line_from_fit_after_it_rolls_off_until_it_is_mended(shop):
+    unreadable = [returned(order, returned_at="soon") for order in ("1", "3", "4")]
+    shop.write("returns", returns(range(20, 70, 2)) + unreadable)
+    assert outcomes(shop.run(), "returns") == {"used": 35, "rejected": 3}
+    withdrawn = returned("3", returned_at=day(9), cancelled="yes")
+    shop.write("returns", [*returns(range(40, 80, 2)), withdrawn])
+    result = shop.run(accept=["return_collapse"])
+    assert [labels(result, "rule")[order] for order in "134"] == [
+        "maybe_returned",
+        "kept",
+        "reason",
+    ]
+    assert outcomes(result, "returns") == {"used": 41}

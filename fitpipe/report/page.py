@@ -24,6 +24,7 @@ from fitpipe.report.page_data import page_data
 from fitpipe.report.trends import recall_trends, return_trend
 from fitpipe.store import Release, Warehouse
 from fitpipe.store.files import Location, writing
+from fitpipe.store.ownership import require_replaceable_report
 
 TEMPLATES = Path(__file__).parent / "templates"
 SCRIPTS = ("lists.js", "segments.js", "products.js", "charts.js", "address.js")
@@ -47,7 +48,8 @@ def write_release(release: Release, target: Location | None) -> Location:
     shown = overview.candidates[:MOST_MODELS] + overview.models[len(overview.candidates) :]
     judged = overview.judged[:MOST_MODELS]
     decided = overview.days.group_by("rule").agg(pl.sum("lines"))
-    target = target or warehouse.report
+    if (target := target or warehouse.report) == warehouse.report:
+        require_replaceable_report(target)
     _write(
         target,
         "release.html",

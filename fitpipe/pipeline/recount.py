@@ -84,9 +84,8 @@ def recount(warehouse: Warehouse, selection: Selection, models: Sequence[str] = 
     models = sorted(models or facts.models)
     subjects = [(), *combinations(models, 1), *compared_pairs(models)]
 
-    names = set(days["order_date"].dt.to_string("%Y-%m"))
-    cut = set(facts.line_days.filter(~in_range)["month"])
-    months = [month for month in facts.months if month.name in names]
+    touched, cut = set(days["month"]), set(facts.line_days.filter(~in_range)["month"])
+    months = [month for month in facts.months if month.first_day in touched]
     whole = {m.number for m in months if m.first_day not in cut and not selection.segments}
     own = [s for s in facts.sums if s.month.number in whole and s.models in subjects]
     missing = facts.parts.missing(s.name for s in own)

@@ -3,12 +3,13 @@
 from datetime import timedelta
 from itertools import pairwise
 
+from fitpipe.pipeline.built import BUILT
 from fitpipe.pipeline.check import staging
 from fitpipe.pipeline.counting import parts_in_use
 from fitpipe.pipeline.plan import Plan
 from fitpipe.pipeline.request import Request, age_of, latest_catalog
 from fitpipe.store import Release, Warehouse, cache
-from fitpipe.store.files import children, remove
+from fitpipe.store.files import Location, children, remove
 from fitpipe.store.history import Record
 from fitpipe.store.ownership import GENERATED, ID, own, remove_release
 from fitpipe.store.release import MANIFEST
@@ -17,6 +18,9 @@ from fitpipe.store.release import MANIFEST
 RELEASES_OUTLIVE_BY = timedelta(days=7)
 # An unfinished run may be retried, or cleared in Airflow after a blocked gate is mended.
 RUNS_MAY_TAKE = timedelta(days=3)
+# Until its tables are built, a run uses parts that it has not written down yet. It is taken to be
+# at work for this long, and no part is deleted meanwhile.
+RUNS_WORK_FOR = timedelta(hours=6)
 
 
 def clean_up(warehouse: Warehouse, records: dict[str, Record]) -> None:
@@ -28,6 +32,7 @@ def clean_up(warehouse: Warehouse, records: dict[str, Record]) -> None:
     finished = {run_id for run_id, record in records.items() if record.outcome != "blocked"}
     rows = {file for pull in latest_catalog(warehouse).pulls for file in pull.files()}
     parts: set[str] = set()
+    is_busy = False
     for folder in own(warehouse.runs, ID):
         run_id = folder.name
         is_orphan = not own(folder, r"(request|plan)\.json")
@@ -36,18 +41,25 @@ def clean_up(warehouse: Warehouse, records: dict[str, Record]) -> None:
         elif run_id in finished or age_of(run_id) > RUNS_MAY_TAKE or is_orphan:
             remove(folder)
             continue
+        elif age_of(run_id) < RUNS_WORK_FOR and not (folder / BUILT).exists():
+            is_busy = True
         # Whatever the run has written down, a backfill's job included.
         for document in (file for file in children(folder) if file.suffix == ".json"):
             if request := Request.read(document):
                 rows.update(file for pull in request.catalog.pulls for file in pull.files())
         if plan := Plan.find(warehouse, run_id):
             parts |= parts_in_use(warehouse, plan)
-    for folder, needed in ((warehouse.rows, rows), (warehouse.parts, parts)):
-        stems = {_stem(name) for name in needed}
-        for file in own(folder, GENERATED):
-            if _stem(file.name) not in stems:
-                remove(file)
+    _remove_others(warehouse.rows, rows)
+    if not is_busy:
+        _remove_others(warehouse.parts, parts)
     cache.note_sound(warehouse)
+
+
+def _remove_others(folder: Location, needed: set[str]) -> None:
+    stems = {_stem(name) for name in needed}
+    for file in own(folder, GENERATED):
+        if _stem(file.name) not in stems:
+            remove(file)
 
 
 def _stem(name: str) -> str:

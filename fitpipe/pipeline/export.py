@@ -77,9 +77,11 @@ def _facts_as_of(warehouse: Warehouse, day: date | None) -> Iterator[Facts]:
     asked = {name: getattr(published, name) for name in Request.model_fields}
     request = Request(**asked | {"run_id": new_id(), "as_of": day or release.as_of})
     try:
-        plan = make_plan(warehouse, request)
+        # Under the lock, so that a clean-up either spares what it uses or has already ended.
         with warehouse.lock():
-            plan.save(warehouse)
+            request.save(warehouse)
+        plan = make_plan(warehouse, request)
+        plan.save(warehouse)
         labelling.label(warehouse, plan)
         yield Facts(warehouse, plan)
     finally:

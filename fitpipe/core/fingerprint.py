@@ -16,18 +16,16 @@ Step = Literal["pull", "label", "count", "build"]
 _CODE: dict[Step, tuple[str, ...]] = {
     "pull": (
         *("core/*.py", "core/settings/*.py", "sources/**/*", "ingest/*.py"),
-        *("labels/size*.py", "sql/sources/*"),
+        *("labels/size_systems.py", "sql/sources/*", "store/files.py"),
     ),
     "label": (
         *("matching/*.py", "labels/**/*", "pipeline/labelling.py", "core/tables/fit_labels.toml"),
-        *("sql/summaries/*", "metrics/product_history.py", "sql/matching/*"),
+        *("sql/summaries/*", "metrics/product_history.py", "store/parts.py"),
     ),
     # And the text of its own queries.
     "count": (
-        "metrics/counts.py",
-        "metrics/dimensions.py",
-        "metrics/exposure.py",
-        "metrics/fact_tables.py",
+        *("metrics/counts.py", "metrics/dimensions.py", "metrics/exposure.py"),
+        *("metrics/fact_tables.py", "pipeline/counting.py", "pipeline/stored_facts.py"),
     ),
     "build": (
         *("metrics/*.py", "analyses/**/*", "pipeline/building.py", "core/tables/*"),

@@ -40,7 +40,8 @@ def label_inputs(memos: Memos, month: int) -> Inputs:
         "returns": return_inputs(scope, month),
         "feedback": scope.visible("feedback", month),
         "rules": rules_version(scope.method.labels),
-        "columns": scope.method.extra_columns(),
+        # A customer's details are pooled only where they are segments.
+        "columns": (scope.method.extra_columns(), sorted(scope.method.segment_columns())),
     }
 
 

@@ -66,7 +66,8 @@ class Facts:
         names = (month.labelled_lines for month in self.months)
         if (known := stack(self.parts.small(names, "product_checksums"))).is_empty():
             return {}
-        how = code_version("label"), sql("metrics/product_history"), self.plan.method.costs
+        statements = sql("macros"), sql("metrics/product_history")
+        how = code_version("label"), statements, self.plan.method.costs
         changes = known.group_by("known_in").agg(col("checksum").sort()).sort("known_in").rows()
         digests = [(known_in, fingerprint(checksums)) for known_in, checksums in changes]
         return {
@@ -129,6 +130,10 @@ class Facts:
             *(code_version("count"), counting.statements(), self.plan.segments),
             *(method.band_edges(), method.grains.segments, method.costs, method.experiments),
             [[count.by(each) for each in counting.dimensions] for count in counting.counts],
+            [
+                (each.per, each.measures, each.candidates_only, each.needs)
+                for each in counting.counts
+            ],
         )
         pairs, recent = compared_pairs(self.models), counting.recent_start
         for month in self.months:

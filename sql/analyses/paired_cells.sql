@@ -5,7 +5,7 @@ with judged as (
     select
         *,
         -- Without a product, a line shares its luck only with its customer's others.
-        (coalesce(product_key, sku_key, hash(customer_key)) % 64)::utinyint
+        (coalesce(product_key, sku_key, customer_key // 64) % 64)::utinyint
             as product_bucket,
         (customer_key % 64)::utinyint as customer_bucket,
         actual <> 'fit' and recommended_steps_a is not null and recommended_steps_b is not null

@@ -12,6 +12,7 @@ EDITS = {
     "fitpipe/sources/dates.py": {"pull"},
     "fitpipe/labels/rules.py": {"label"},
     "fitpipe/metrics/fact_tables.py": {"count", "build"},
+    "fitpipe/pipeline/stored_facts.py": {"count"},
     "fitpipe/analyses/alerts.py": {"build"},
     "sql/metrics/class_metrics.sql": {"build"},
 }
@@ -30,3 +31,9 @@ def test_an_edit_changes_the_versions_of_the_steps_that_use_the_file(tmp_path, m
         before = versions()
         (tmp_path / file).write_text((tmp_path / file).read_text() + "\n")
         assert {step for step, now in versions().items() if now != before[step]} == steps, file
+
+
+def test_every_pattern_names_some_file():
+    for pattern in (pattern for patterns in fingerprint._CODE.values() for pattern in patterns):
+        root = bundled("sql").parent if pattern.startswith("sql/") else PACKAGE
+        assert list(root.glob(pattern)), pattern

@@ -16,9 +16,10 @@ def test_nothing_that_one_customer_typed_is_published(tmp_path):
     returns[0] |= {"exchange_size": "L / Jo Moss"}
     returns += [returned(f"r{n}", "R" + "moss" * 1250) for n in range(5)]
     orders = [row["order_id"] for row in returns]
+    skip = 'labels.skip = [{ body_type = "staff" }]'
     shop = Shop(
         tmp_path,
-        'segments = ["body_area", "body_type", "status"]',
+        f'segments = ["body_area", "status"]\n{skip}',
         orders=[line(order, size="M", customer_id=order, status="new") for order in orders],
         returns=returns,
         predictions=[said(order) for order in orders],
@@ -27,6 +28,9 @@ def test_nothing_that_one_customer_typed_is_published(tmp_path):
             {"customer_id": "1", "body_type": "pear"},
         ],
     )
+    # The column is cached unpooled while it is no segment.
+    shop.run()
+    shop.configure(f'segments = ["body_area", "body_type", "status"]\n{skip}')
     result = shop.run()
     assert [labels(result, "body_area")[order] for order in "0134"] == [
         *("(rare)", "(rare)", "chest", "back yoke")

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable
 
-import numpy as np
 import polars as pl
 from polars.datatypes import DataTypeClass
 
@@ -26,21 +25,20 @@ def present(frame: pl.DataFrame, *names: str) -> list[str]:
 
 
 def encoded(values: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """The distinct values as text, and each row's position among them, or null."""
-    if not isinstance(values.dtype, pl.Categorical):
+    """The distinct values, and each row's position among them, or null."""
+    if values.dtype == pl.String or not values.count():
         own = pl.Categories.random()
         coded = values.cast(pl.String).cast(pl.Categorical(own))
         return own.to_series(), coded.to_physical()
-    # Other columns share its categories.
-    codes = values.to_physical()
-    is_used = np.bincount(codes.drop_nulls().to_numpy()) > 0
-    names = pl.Series(np.flatnonzero(is_used), dtype=codes.dtype).cat.to(values.dtype)
-    places = pl.Series(is_used.cumsum(dtype=np.uint32) - is_used).gather(codes)
-    return names.cast(pl.String), places
+    distinct = values.unique().drop_nulls()
+    places = pl.int_range(len(distinct), dtype=pl.UInt32, eager=True)
+    return distinct, values.replace_strict(distinct, places, default=None)
 
 
 def per_value(text: pl.Series, expression: Callable[[pl.Expr], pl.Expr]) -> pl.Series:
     """Evaluate a costly expression once for each distinct text, not once for each row."""
     distinct, places = encoded(text)
-    results = distinct.to_frame("value").select(expression(pl.col("value"))).to_series()
+    results = (
+        distinct.cast(pl.String).to_frame("value").select(expression(pl.col("value"))).to_series()
+    )
     return results.gather(places).alias(text.name)

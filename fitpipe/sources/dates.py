@@ -5,7 +5,8 @@ from datetime import datetime
 
 import polars as pl
 
-from fitpipe.sources.values import as_string, clean, encoded, where
+from fitpipe.core.frames import encoded
+from fitpipe.sources.values import as_string, clean, where
 
 ORDERS = ("dmy", "mdy", "ymd")
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import polars as pl
 
 from fitpipe.core.errors import InputError
+from fitpipe.core.frames import encoded
 from fitpipe.core.inputs import Kind
 from fitpipe.core.settings import Source
 from fitpipe.labels.size_systems import read_size
@@ -86,7 +87,7 @@ def described(raw: pl.DataFrame, source: Source) -> pl.DataFrame:
 
 
 def _each(column: pl.Series, read: Callable[[str], str | None]) -> pl.Series:
-    distinct, places = values.encoded(values.distinctly(column, lambda text: text))
+    distinct, places = encoded(values.distinctly(column, lambda text: text))
     results = [read(text) if len(text) <= _LONGEST_NAME else None for text in distinct]
     return pl.Series(results, dtype=pl.String).gather(places)
 

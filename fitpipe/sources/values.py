@@ -4,8 +4,8 @@ from collections.abc import Callable
 
 import polars as pl
 
-from fitpipe.core import frames
 from fitpipe.core.classes import class_of, fold
+from fitpipe.core.frames import encoded
 
 Step = Callable[[pl.Expr], pl.Expr]
 
@@ -70,19 +70,10 @@ def as_string(values: pl.Series) -> pl.Series:
     return values.cast(pl.String)
 
 
-def encoded(values: pl.Series) -> tuple[pl.Series, pl.Series]:
-    """The distinct values as text, and each row's position among them."""
-    if values.dtype in (pl.String, pl.Categorical) or not values.count():
-        return frames.encoded(values)
-    distinct = values.unique().drop_nulls()
-    places = pl.int_range(len(distinct), dtype=pl.UInt32, eager=True)
-    return as_string(distinct), values.replace_strict(distinct, places, default=None)
-
-
 def distinctly(values: pl.Series, step: Step) -> pl.Series:
     """A step from the clean text, taken once for each distinct value."""
     distinct, places = encoded(values)
-    cleaned = distinct.to_frame("value").select(clean(pl.col("value")))
+    cleaned = as_string(distinct).to_frame("value").select(clean(pl.col("value")))
     return cleaned.select(step(pl.col("value"))).to_series().gather(places).alias(values.name)
 
 

@@ -27,7 +27,7 @@ class Product:
 
     def to_dict(self) -> Row:
         splits = {"sizes": self.sizes, "weeks": self.weeks, "reasons": self.reasons}
-        return self.fit | {name: rows.to_dicts() for name, rows in splits.items()}
+        return dict(self.fit) | {name: rows.to_dicts() for name, rows in splits.items()}
 
 
 def flagged_products(release: Release, every: bool = False) -> pl.DataFrame:
@@ -44,10 +44,10 @@ def one_product(release: Release, product_id: str) -> Product:
             f'No product "{product_id}" has a line to judge it by. `fitpipe products --all` lists '
             "those that do."
         )
-    lines = release.scan("fit_labels").filter(
+    closed = release.scan("fit_labels").filter(
         col("rule").is_in(_CLOSED), product_id=product_id.strip()
     )
-    lines = lines.select("size", "order_date", "rule", "label", "body_area").collect()
+    lines = closed.select("size", "order_date", "rule", "label", "body_area").collect()
     label = col("label").fill_null("")
     outcomes = {
         "lines": pl.len(),
@@ -71,11 +71,8 @@ def one_product(release: Release, product_id: str) -> Product:
 def flag_words(row: Row) -> str:
     """Such as `runs small at the waist (provisional)`."""
     where = f" at the {row['body_area']}" if row["body_area"] else ""
-    return (
-        (row["flag"] or "not known").replace("_", " ")
-        + where
-        + " (provisional)" * row["is_provisional"]
-    )
+    flag = (row["flag"] or "not known").replace("_", " ")
+    return f"{flag}{where}{' (provisional)' * row['is_provisional']}"
 
 
 def _way(row: Row) -> str:

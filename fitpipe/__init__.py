@@ -8,7 +8,7 @@ from fitpipe.core.errors import BlockedError, FitpipeError, InputError, Unavaila
 if TYPE_CHECKING:
     from fitpipe.pipeline.api import backfill, forget, remove_backfill, run
     from fitpipe.pipeline.reader import open as open
-    from fitpipe.pipeline.table import matrix
+    from fitpipe.pipeline.table_matrix import matrix
 
 # Without `open`, so that `from fitpipe import *` leaves the built-in one alone.
 __all__ = [

@@ -12,8 +12,8 @@ from numpy.random import Generator
 from fitpipe.core.classes import CLASSES
 from fitpipe.core.settings.load import DEFAULT_FILE
 from fitpipe.demo.baskets import SIZES, catalogue, fill_baskets
-from fitpipe.demo.returns import send_back, survey
 from fitpipe.demo.shop import FitModel, Shop
+from fitpipe.demo.simulated_returns import send_back, survey
 
 BODY_TYPES = ("hourglass", "pear", "apple", "athletic", "straight", "petite")
 LINE = ("order_id", "line_id")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import PurePosixPath
 
-from fitpipe.sources.lakes.files import commit_of
+from fitpipe.sources.lakes.data_file import commit_of
 
 # 2026-03, 20260331, 2026/03/31, 2026-03-31T0800
 _YEAR_FIRST = re.compile(

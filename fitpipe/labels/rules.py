@@ -1,7 +1,7 @@
 """The label rules. The first that applies decides.
 
-A rule may test any column of the orders, and those that `lines.py` and `evidence.py` add. A test
-that gives null does not apply.
+A rule may test any column of the orders, and those that `apply.py` and `return_evidence.py` add.
+A test that gives null does not apply.
 """
 
 from collections.abc import Iterable

@@ -8,7 +8,7 @@ from polars import col
 
 from fitpipe.core.classes import FIT
 from fitpipe.labels import rules_version
-from fitpipe.labels.evidence import REORDER_DAYS, REORDERS
+from fitpipe.labels.return_evidence import REORDER_DAYS, REORDERS
 from fitpipe.matching.events import load_returns
 from fitpipe.matching.fingerprints import line_inputs, return_inputs
 from fitpipe.matching.horizons import month_completeness

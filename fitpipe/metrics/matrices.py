@@ -12,7 +12,7 @@ from fitpipe.core.settings.scoring import PREDICTION_SEGMENTS
 from fitpipe.metrics.counts import Count
 from fitpipe.metrics.dimensions import OVERALL, SEGMENT
 from fitpipe.metrics.fact_tables import RECENT_DAYS
-from fitpipe.metrics.measures import measure
+from fitpipe.metrics.matrix_metrics import measure
 from fitpipe.metrics.statistics import class_position, lines_array
 from fitpipe.metrics.totals import SEGMENT_LINES, Totals
 

@@ -22,7 +22,7 @@ from fitpipe.metrics.dimensions import (
     usual_spellings,
 )
 from fitpipe.metrics.matrices import CELLS
-from fitpipe.metrics.measures import measure
+from fitpipe.metrics.matrix_metrics import measure
 from fitpipe.metrics.statistics import lines_array
 
 # Finds weak segments in `scored_lines`, given the dimensions and the cells with their costs.

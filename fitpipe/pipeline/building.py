@@ -16,9 +16,9 @@ from fitpipe.core.frames import stack
 from fitpipe.core.settings import Settings
 from fitpipe.core.tables import tables
 from fitpipe.matching.daily_counts import daily_counts
-from fitpipe.matching.facts import account_shared
 from fitpipe.matching.lookups import KINDS
 from fitpipe.matching.memos import Memos
+from fitpipe.matching.month_facts import account_shared
 from fitpipe.metrics.matrices import PREDICTION_DAYS, metric_tables
 from fitpipe.metrics.totals import Span, Totals
 from fitpipe.pipeline.built import NOT_BUILT, Built

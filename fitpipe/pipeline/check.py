@@ -18,8 +18,8 @@ from fitpipe.matching.failed_joins import describe_join
 from fitpipe.pipeline.built import Built
 from fitpipe.pipeline.plan import Plan
 from fitpipe.pipeline.request import now
-from fitpipe.publish.history import headlines
 from fitpipe.publish.releases import File, Files, write_tables
+from fitpipe.publish.run_tables import headlines
 from fitpipe.quality import gate
 from fitpipe.quality.measures import rows_to_remember
 from fitpipe.store import Warehouse

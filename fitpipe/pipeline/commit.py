@@ -5,8 +5,8 @@ from fitpipe.ingest.accumulate import admit
 from fitpipe.pipeline.check import CHECKED, Checked, findings_file, staging
 from fitpipe.pipeline.plan import Plan
 from fitpipe.pipeline.request import new_id, now
-from fitpipe.publish.history import history_tables
 from fitpipe.publish.releases import assemble, files_of, switch, write_tables
+from fitpipe.publish.run_tables import history_tables
 from fitpipe.store import Release, Warehouse
 from fitpipe.store.files import read_json, remove
 from fitpipe.store.history import Record, load_records, save_record

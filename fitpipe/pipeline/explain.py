@@ -14,10 +14,10 @@ from fitpipe.ingest.routing import month_of_order
 from fitpipe.labels import Labelled
 from fitpipe.labels.reasons import shown_reasons
 from fitpipe.matching.events import load_returns
-from fitpipe.matching.facts import models_of
 from fitpipe.matching.labelled import apply_rules
 from fitpipe.matching.lines import load_lines
 from fitpipe.matching.memos import Memos
+from fitpipe.matching.month_facts import models_of
 from fitpipe.matching.predictions import choose
 from fitpipe.matching.reorders import reorders_of
 from fitpipe.matching.typed_text import is_a_size

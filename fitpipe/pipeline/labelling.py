@@ -11,9 +11,9 @@ from fitpipe.core.facts import Fact
 from fitpipe.core.tables import tables
 from fitpipe.labels import rules_version
 from fitpipe.matching.cluster_keys import with_cluster_keys
-from fitpipe.matching.facts import label_month, score_month
 from fitpipe.matching.lines import load_lines
 from fitpipe.matching.memos import Memos
+from fitpipe.matching.month_facts import label_month, score_month
 from fitpipe.metrics.exposure import advises
 from fitpipe.metrics.product_history import label_changes
 from fitpipe.pipeline.plan import Month, Plan

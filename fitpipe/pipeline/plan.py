@@ -13,10 +13,10 @@ from fitpipe.core.holds import Hold
 from fitpipe.core.settings import ScoringSettings
 from fitpipe.core.settings.scoring import PREDICTION_SEGMENTS, RETURN_SEGMENTS, USUAL_SEGMENTS
 from fitpipe.ingest.catalog import NO_MONTH, Catalog, month_name
-from fitpipe.matching.facts import models_of
 from fitpipe.matching.fingerprints import label_inputs, line_inputs, prediction_inputs
 from fitpipe.matching.horizons import find_horizons, month_completeness
 from fitpipe.matching.memos import Memos
+from fitpipe.matching.month_facts import models_of
 from fitpipe.matching.reorders import reorders_of
 from fitpipe.matching.scope import Horizons, Scope
 from fitpipe.pipeline.request import Request

@@ -11,7 +11,7 @@ from fitpipe.core.settings import Settings, Source
 from fitpipe.core.settings.presets import Export
 from fitpipe.core.settings.sources import BACKFILL_FILE
 from fitpipe.sources import columns, garments, layouts, statuses, values
-from fitpipe.sources.presets import lacking, queries
+from fitpipe.sources.presets import export_query, lacking
 from fitpipe.sources.reading import CAUSE, ROW, UNIT, Options, key
 
 # Columns that say how to read a row, and go no further.
@@ -61,7 +61,7 @@ class Mapping:
             raise self._lacking(file, problem, headers, absent)
         if self.exports:
             return chosen | columns.match(
-                headers, queries.wanted(self._export(file, headers)), file
+                headers, export_query.wanted(self._export(file, headers)), file
             )
         if missing := columns.lacking(source.kind, {*chosen, *source.values} if chosen else ()):
             raise self._lacking(file, f"no column for {', '.join(missing)}", headers, missing)
@@ -72,8 +72,8 @@ class Mapping:
         source = self._source
         raw = values.plain(raw)
         for export in self.exports:
-            if queries.is_in(export, raw):
-                made = queries.apply(export, raw, self._headers, set(source.columns))
+            if export_query.is_in(export, raw):
+                made = export_query.apply(export, raw, self._headers, set(source.columns))
                 raw = self._filled(export, made)
                 break
         raw = statuses.flagged(raw, source.kind, source.preset.statuses)

@@ -11,7 +11,7 @@ from fitpipe.core.inputs import Batch, Unit
 from fitpipe.core.settings import Settings, Source
 from fitpipe.sources import formats, layouts
 from fitpipe.sources.coerce import Coercion
-from fitpipe.sources.lakes.files import TableFile
+from fitpipe.sources.lakes.data_file import TableFile
 from fitpipe.sources.mapping import Mapping
 from fitpipe.sources.reading import BATCH_ROWS, UNIT, Choose, Reading, fetched
 from fitpipe.sources.units import reaching
@@ -59,7 +59,6 @@ def _file_frames(reading: Reading) -> Iterator[pl.DataFrame]:
 def _database_frames(
     source: Source, unit: Unit, choose: Choose, settings: Settings
 ) -> Iterator[pl.DataFrame]:
-    from fitpipe.sources import database
 
     return fetched(lambda wanted: database.raw_frames(source, unit, wanted, settings), choose)
 

@@ -24,9 +24,9 @@ _DUCKLAKE = re.compile(r"ducklake-[0-9a-f-]{36}(-delete)?\.parquet$")
 def list_units(source: Source, settings: Settings) -> list[Unit]:
     """The source's files or slices, sorted by name."""
     if source.path is None:
-        from fitpipe.sources import database
+        from fitpipe.sources import database_reader
 
-        return database.list_units(source, settings)
+        return database_reader.list_units(source, settings)
     units: list[Unit] = []
     with reaching(source.path):
         for unit in find_files(settings.folder, source.path):

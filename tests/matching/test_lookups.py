@@ -1,6 +1,6 @@
-from fitpipe.matching.facts import account_shared
 from fitpipe.matching.lines import load_lines
 from fitpipe.matching.lookups import load_lookups
+from fitpipe.matching.month_facts import account_shared
 from tests.matching.pulled import MARCH, pulled
 from tests.shop import Shop, line
 

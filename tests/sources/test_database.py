@@ -11,7 +11,7 @@ import sqlglot
 
 from fitpipe.core.errors import InputError, UnavailableError
 from fitpipe.core.settings import validate
-from fitpipe.sources import database, list_units, read_units
+from fitpipe.sources import database_reader, list_units, read_units
 from tests.servers.postgres import execute, postgres_server
 
 ORDERS = (
@@ -166,7 +166,7 @@ def test_an_empty_table_has_no_rows(store):
 
 
 def test_rows_come_in_batches(store, monkeypatch):
-    monkeypatch.setattr(database, "BATCH_ROWS", 2)
+    monkeypatch.setattr(database_reader, "BATCH_ROWS", 2)
     store.execute(*ORDERS)
     source, settings = store.source(query="select order_id, line_id, ordered_at from orders;")
     (unit,) = list_units(source, settings)
@@ -246,7 +246,7 @@ def test_a_warehouse_gets_sql_of_its_own_dialect(tmp_path, monkeypatch, kind):
         cursor = SimpleNamespace(execute=execute)
         yield cursor
 
-    monkeypatch.setattr(database, "cursor_on", cursor_on)
+    monkeypatch.setattr(database_reader, "cursor_on", cursor_on)
     store = Store(tmp_path, f"{kind}://")
     with duckdb.connect() as shop:
         shop.execute(";".join(ORDERS))

@@ -11,7 +11,7 @@ from pathlib import PurePosixPath
 import polars as pl
 
 from fitpipe.core.errors import InputError, UnavailableError
-from fitpipe.sources.lakes.files import TableFile
+from fitpipe.sources.lakes.data_file import TableFile
 from fitpipe.sources.reading import Reading
 from fitpipe.store.files import Location
 

@@ -14,7 +14,7 @@ from deltalake import DeltaTable
 
 from fitpipe.core.fingerprint import fingerprint
 from fitpipe.sources.lakes import library
-from fitpipe.sources.lakes.files import TableFile, file_name, no_rows
+from fitpipe.sources.lakes.data_file import TableFile, file_name, no_rows
 from fitpipe.sources.reading import BATCH_ROWS
 from fitpipe.store.files import Location, locate
 

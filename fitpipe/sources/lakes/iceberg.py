@@ -14,7 +14,7 @@ from pyiceberg.table import FileScanTask, StaticTable, Table
 from fitpipe.core.errors import InputError
 from fitpipe.core.fingerprint import fingerprint
 from fitpipe.sources.lakes import MARKERS, library
-from fitpipe.sources.lakes.files import TableFile, file_name, no_rows
+from fitpipe.sources.lakes.data_file import TableFile, file_name, no_rows
 from fitpipe.store.files import Location
 
 

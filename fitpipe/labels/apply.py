@@ -11,8 +11,8 @@ from fitpipe.core.classes import FIT, TOO_LARGE, TOO_SMALL
 from fitpipe.core.holds import Hold, is_held
 from fitpipe.core.rows import complete
 from fitpipe.core.settings.labels import Labels
-from fitpipe.labels.evidence import REORDERS, gather_evidence
 from fitpipe.labels.failures import area_directions, failed_area, mentions
+from fitpipe.labels.return_evidence import REORDERS, gather_evidence
 from fitpipe.labels.returns import parse_returns
 from fitpipe.labels.rules import RULES, first_rule, label_by, property_of
 from fitpipe.labels.sizes import size_steps

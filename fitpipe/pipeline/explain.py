@@ -9,7 +9,6 @@ from fitpipe.core.explanation import Explanation
 from fitpipe.core.frames import stack
 from fitpipe.core.settings.labels import Labels
 from fitpipe.ingest.catalog import NO_MONTH
-from fitpipe.ingest.refresh import is_usable
 from fitpipe.ingest.routing import month_of_order
 from fitpipe.labels import Labelled
 from fitpipe.labels.reasons import shown_reasons
@@ -21,7 +20,7 @@ from fitpipe.matching.month_facts import models_of
 from fitpipe.matching.predictions import choose
 from fitpipe.matching.reorders import reorders_of
 from fitpipe.matching.typed_text import is_a_size
-from fitpipe.pipeline.plan import published_plan
+from fitpipe.pipeline.plan import require_published_plan
 from fitpipe.store import Release, Warehouse
 from fitpipe.store.parts import Parts
 
@@ -37,11 +36,7 @@ _PREDICTION = (
 
 def explain(warehouse: Warehouse, order_id: str) -> Explanation:
     """Works the order's labels out again, by the code and from the rows that the run used."""
-    release, plan = warehouse.require_published(), published_plan(warehouse)
-    if plan is None or not is_usable(warehouse, plan.catalog):
-        raise InputError(
-            "The cache no longer has the published run's rows. Run `fitpipe run` first."
-        )
+    release, plan = warehouse.require_published(), require_published_plan(warehouse)
     scope, order = plan.scope(warehouse), order_id.strip()
     memos, month = Memos(scope), month_of_order(warehouse, plan.catalog.pulls, order)
     if month == NO_MONTH:

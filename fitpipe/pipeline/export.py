@@ -13,9 +13,8 @@ from fitpipe.core.errors import InputError, storage_faults
 from fitpipe.core.facts import attribute
 from fitpipe.core.inputs import PROBABILITIES
 from fitpipe.core.spreadsheets import without_formulas
-from fitpipe.ingest.refresh import is_usable
 from fitpipe.pipeline import labelling
-from fitpipe.pipeline.plan import Month, make_plan, published_plan
+from fitpipe.pipeline.plan import Month, make_plan, require_published_plan
 from fitpipe.pipeline.request import Request, new_id
 from fitpipe.pipeline.stored_facts import Facts
 from fitpipe.store import Warehouse
@@ -66,9 +65,7 @@ def _usable_target(warehouse: Warehouse, target: Path, overwrite: bool) -> Path:
 @contextmanager
 def _facts_as_of(warehouse: Warehouse, day: date | None) -> Iterator[Facts]:
     """The published run's rows, labelled by its settings as a run as of that day would."""
-    release, published = warehouse.require_published(), published_plan(warehouse)
-    if published is None or not is_usable(warehouse, published.catalog):
-        raise InputError("The cache no longer has the published rows. Run `fitpipe run` first.")
+    release, published = warehouse.require_published(), require_published_plan(warehouse)
     if day and day > release.as_of:
         raise InputError(
             f"--known-by {day} is after the published date, {release.as_of}. Give that date or an "

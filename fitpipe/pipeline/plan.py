@@ -13,6 +13,7 @@ from fitpipe.core.holds import Hold
 from fitpipe.core.settings import ScoringSettings
 from fitpipe.core.settings.scoring import PREDICTION_SEGMENTS, RETURN_SEGMENTS, USUAL_SEGMENTS
 from fitpipe.ingest.catalog import NO_MONTH, Catalog, month_name
+from fitpipe.ingest.refresh import is_usable
 from fitpipe.matching.fingerprints import label_inputs, line_inputs, prediction_inputs
 from fitpipe.matching.horizons import find_horizons, month_completeness
 from fitpipe.matching.memos import Memos
@@ -84,6 +85,17 @@ def published_plan(warehouse: Warehouse) -> Plan | None:
     """The plan of the run whose tables are published, if the cache still has it."""
     release = warehouse.published()
     return Plan.find(warehouse, release.run_id) if release else None
+
+
+def require_published_plan(warehouse: Warehouse) -> Plan:
+    """The published run's plan, with all of its rows still in the cache."""
+    warehouse.require_published()
+    if (plan := published_plan(warehouse)) and is_usable(warehouse, plan.catalog):
+        return plan
+    raise InputError(
+        f"{warehouse.root}: the cache no longer has the published run's rows, as after an upgrade "
+        "or an erasure. Run `fitpipe run` first."
+    )
 
 
 def make_plan(warehouse: Warehouse, request: Request) -> Plan:

@@ -59,8 +59,11 @@ def _file_frames(reading: Reading) -> Iterator[pl.DataFrame]:
 def _database_frames(
     source: Source, unit: Unit, choose: Choose, settings: Settings
 ) -> Iterator[pl.DataFrame]:
+    from fitpipe.sources import database_reader
 
-    return fetched(lambda wanted: database.raw_frames(source, unit, wanted, settings), choose)
+    return fetched(
+        lambda wanted: database_reader.raw_frames(source, unit, wanted, settings), choose
+    )
 
 
 def _stacked(frames: Iterable[tuple[int, pl.DataFrame]]) -> Iterator[pl.DataFrame]:

@@ -170,7 +170,7 @@ def test_rows_come_in_batches(store, monkeypatch):
     store.execute(*ORDERS)
     source, settings = store.source(query="select order_id, line_id, ordered_at from orders;")
     (unit,) = list_units(source, settings)
-    frames = list(database.raw_frames(source, unit, lambda _: ["order_id"], settings))
+    frames = list(database_reader.raw_frames(source, unit, lambda _: ["order_id"], settings))
     assert pl.concat(frames).to_dict(as_series=False) == {"order_id": ["007", "008", "009", "010"]}
 
 

@@ -194,9 +194,9 @@ def test_real_rentals(visit, shared_data, tmp_path):
     page.locator("#segments select").select_option("category")
     page.locator("#segments input").fill("dresses")
     pairs = result.table("model_comparisons").filter(grain="all", dimension="category")
-    row = pairs.filter(segment="dress", model_a="boosted", model_b="product_history").to_dicts()[0]
+    row = pairs.filter(segment="dress", model_a="boosted", model_b="boosted_balanced").to_dicts()[0]
     assert texts(page, ".rivals b") == [f"{row['winner']} wins here"]
-    saving = f"product_history better, costs {1 - row['cost_b'] / row['cost_a']:.0%} less"
+    saving = f"boosted_balanced better, costs {1 - row['cost_b'] / row['cost_a']:.0%} less"
     assert saving in texts(page, ".rivals li")
 
 

@@ -12,7 +12,7 @@ from adbc_driver_manager.dbapi import Cursor
 
 from fitpipe.core import secrets
 from fitpipe.core.connections import cursor_on, driver_of
-from fitpipe.core.database import literal, quoted
+from fitpipe.core.database import literal
 from fitpipe.core.errors import InputError, UnavailableError
 from fitpipe.core.settings.publish import Postgres
 from fitpipe.core.tables import Column, Table, tables
@@ -77,10 +77,12 @@ def publish(release: Release, target: Postgres) -> None:
             additions = [add for table in tables().values() for add in schema.additions(table)]
             if not additions:
                 break
-            _add_column(schema, additions[0], deadline)
+            _add_column(schema, deadline, additions[0])
         _write(schema, held.parts if held else {}, release)
         _add_views(schema)
         cursor.connection.commit()
+        while outdated := (schema := _begin(cursor, target.schema_name)).outdated(views()):
+            _add_column(schema, deadline, schema.search_path(), create_view(outdated[0]))
 
 
 def _begin(cursor: Cursor, name: str) -> Schema:
@@ -134,10 +136,10 @@ def _refuse_strangers(schema: Schema, held: _Held | None) -> None:
             )
 
 
-def _add_column(schema: Schema, statement: str, deadline: float) -> None:
+def _add_column(schema: Schema, deadline: float, *statements: str) -> None:
     """This locks readers out, so it has a transaction of its own and never queues for long."""
     try:
-        schema.run("set local lock_timeout = '100ms'", statement)
+        schema.run("set local lock_timeout = '100ms'", *statements)
         schema.cursor.connection.commit()
     except Error as error:
         if error.sqlstate != "55P03":
@@ -145,7 +147,8 @@ def _add_column(schema: Schema, statement: str, deadline: float) -> None:
         schema.cursor.connection.rollback()
         if time.monotonic() > deadline:
             raise UnavailableError(
-                f"{WHERE}: an open transaction is in the way of a new column ({statement}). "
+                f"{WHERE}: an open transaction is in the way of a new column "
+                f"({statements[-1].splitlines()[0]}). "
                 "End that transaction and run again."
             ) from None
         time.sleep(0.5)
@@ -170,8 +173,8 @@ def _write(schema: Schema, held: dict[str, Parts], release: Release) -> None:
 
 
 def _add_views(schema: Schema) -> None:
-    """One that exists is left alone: replacing it would wait for its readers, and lock them out."""
-    schema.run(f"set local search_path = {quoted(schema.name)}")
+    """Replacing one would lock its readers out, so only a new column is worth that."""
+    schema.run(schema.search_path())
     for name, view in views().items():
         if not schema.has(name):
             schema.run(create_view(name))

@@ -4,7 +4,7 @@ Nothing is dropped or renamed, so users' views and grants survive. Nothing is al
 differs, so an ordinary day takes no lock that a reader could meet.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -82,6 +82,19 @@ class Schema:
             for column in table.columns
             if self.has(table.name) and column.name not in self.comments[table.name]
         ]
+
+    def outdated(self, views: Mapping[str, Table]) -> list[str]:
+        """The views that an earlier version made, which lack only their last columns."""
+        return [
+            name
+            for name, view in views.items()
+            if self.comments.get(name, {}).get(None)
+            and (held := len(self.comments[name]) - 1) < len(view.columns)
+            and set(view.schema.names()[:held]) <= set(self.comments[name])
+        ]
+
+    def search_path(self) -> str:
+        return f"set local search_path = {quoted(self.name)}"
 
     def comment(self, table: Table, kind: str = "table") -> None:
         held, path = self.comments.get(table.name, {}), self.path(table.name)

@@ -85,9 +85,9 @@ def test_a_fresh_export_under_a_new_name_restates_only_what_differs(tmp_path):
     old.unlink()
     result = shop.run()
     assert result.record.restated == "2026-05: orders"
-    may = result.table("segment_metrics").filter(grain="day", dimension="all")
+    may = result.table("segment_metrics").filter(model="m", grain="day", dimension="all")
     assert may.height == 4
-    brands = result.table("segment_metrics").filter(grain="month", dimension="brand")
+    brands = result.table("segment_metrics").filter(model="m", grain="month", dimension="brand")
     assert brands["segment"].to_list() == ["a", "a", "b", "a"]
 
 
@@ -114,7 +114,7 @@ def test_an_older_date_adds_to_the_history_and_replaces_nothing(tmp_path):
     newer, older = shop.run(), shop.run("2026-04-30")
     assert older.record.outcome == "history_only"
     assert_same_tables(newer, older)
-    history = older.table("metric_history")
+    history = older.table("metric_history").filter(model="m")
     assert [(str(as_of), lines) for as_of, lines in history["as_of", "lines"].rows()] == [
         ("2026-04-30", 2),
         ("2026-12-31", 4),
@@ -124,10 +124,10 @@ def test_an_older_date_adds_to_the_history_and_replaces_nothing(tmp_path):
 
 def test_looking_back_does_not_rewrite_what_was_known_on_a_date(tmp_path):
     shop = quarter(tmp_path)
-    known = shop.run("2026-11-30").table("metric_history")
+    known = shop.run("2026-11-30").table("metric_history").filter(model="m")
     shop.write("returns", [returned("m1")])
     shop.run()
-    assert shop.run("2026-11-30").table("metric_history").head(1).equals(known)
+    assert shop.run("2026-11-30").table("metric_history").filter(model="m").head(1).equals(known)
 
 
 def test_a_date_in_the_future_is_refused(tmp_path):
@@ -149,7 +149,7 @@ def test_the_history_says_why_a_figure_moved(tmp_path):
     shop.write("predictions", [said("m1", "small")], name="a (1)")
     shop.run("2026-12-05")
     shop.configure("labels.grace_days = 3\ncosts.too_small.fit = 9")
-    history = shop.run("2026-12-06").table("metric_history")
+    history = shop.run("2026-12-06").table("metric_history").filter(model="m")
     assert history["moved_by"].to_list() == [None, "nothing", "data", "rules", "model", "scoring"]
     assert history["recall_too_small"].to_list() == [0, 0, 0, 0, 0.5, 0.5]
 
@@ -158,7 +158,7 @@ def test_the_cache_can_be_deleted_and_does_not_grow(tmp_path, monkeypatch):
     monkeypatch.setattr(cleanup, "RELEASES_OUTLIVE_BY", timedelta(-1))
     shop = quarter(tmp_path)
     sizes = []
-    for reason in ("small", "large", "small", "damaged"):
+    for reason in ("small", "large", "damaged", "small"):
         shop.write("returns", [returned("m3", reason)])
         shop.run()
         sizes.append([len(cached(shop, what)) for what in ("rows", "parts", "runs", "../releases")])

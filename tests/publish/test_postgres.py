@@ -17,6 +17,7 @@ import fitpipe
 from fitpipe.core.errors import InputError, UnavailableError
 from fitpipe.core.settings.publish import Postgres
 from fitpipe.core.tables import Column, tables
+from fitpipe.core.views import views
 from fitpipe.demo import Shop, simulate
 from fitpipe.publish import postgres
 from fitpipe.store.files import write_json, write_parquet
@@ -331,3 +332,18 @@ def test_a_database_that_is_not_utf8_holds_the_same_text_or_nothing(server, rele
         postgres.publish(release(2, lines(1, "大")), Postgres(uri=uri))
     held = "select order_id, length(order_id) from fitpipe.fit_labels"
     assert execute(f"{uri}?client_encoding=UTF8", held) == [("größe", 5)]
+
+
+def test_a_view_that_an_earlier_version_made_takes_its_new_definition(uri, release):
+    publish(release(1, lines(1, 1)), uri)
+    older = ", ".join(f'"{name}"' for name in views()["model_scorecard"].schema.names()[:-1])
+    execute(
+        uri,
+        f"create table stale as select {older} from fitpipe.model_scorecard",
+        "drop view fitpipe.model_scorecard",
+        "create view fitpipe.model_scorecard as select * from stale",
+        "comment on view fitpipe.model_scorecard is 'One row per model.'",
+        "create view mine as select * from fitpipe.model_scorecard",
+    )
+    publish(release(2, lines(1, 1)), uri)
+    assert execute(uri, "select count(basis) from fitpipe.model_scorecard, mine") == [(0,)]

@@ -53,6 +53,13 @@ def test_a_selection_is_counted_again_and_given_as_data(shop):
     assert show(shop, "--recent", "--from", "2026-09-01").exit_code == 2
 
 
+def test_a_range_adds_its_whole_months_to_the_days_of_the_others(shop):
+    found = json.loads(show(shop, "--from=2026-07-20", "--to=2026-09-30", "--format=json").stdout)
+    days = shop.table("return_rates").filter(grain="day")
+    is_in = days["period_start"].is_between(date(2026, 7, 20), date(2026, 9, 30))
+    assert found["returns"]["lines"] == days.filter(is_in)["lines"].sum()
+
+
 @pytest.mark.parametrize(("grain", "options"), [("all", []), ("recent", ["--recent"])])
 def test_figures_are_those_of_the_tables(shop, grain, options):
     text = show(shop, "--model", "v1", *options).stdout

@@ -28,6 +28,8 @@ from fitpipe.store.parts import Parts
 BATCH_LINES = 250_000
 # The newest months, which returns and closing windows change from day to day.
 LIVE_MONTHS = 4
+# The parts that are added up together: a year of two models. More would only take more memory.
+AT_ONCE = 24
 
 
 @dataclass(frozen=True)
@@ -149,12 +151,14 @@ class Facts:
         return found
 
     def stored(self, count: Count) -> pl.DataFrame:
-        """A count's rows from every month."""
+        """A count's rows from every month. A key may repeat."""
         frames = self.parts.small(self._names(count, self.months[-LIVE_MONTHS:]), count.query)
         for name, members in self._years(count).items():
             if not self.parts.has(name):
-                rows = stack(self.parts.small(members, count.query))
-                self.parts.write(name, {count.query: count.add_up(rows)} if rows.height else {})
+                groups = (members[at : at + AT_ONCE] for at in range(0, len(members), AT_ONCE))
+                found = (stack(self.parts.small(group, count.query)) for group in groups)
+                rows = stack(count.add_up(own) for own in found if own.height)
+                self.parts.write(name, {count.query: rows})
             frames += self.parts.small([name], count.query)
         return stack(frames)
 
@@ -166,7 +170,8 @@ class Facts:
 
     def _names(self, count: Count, months: Sequence[Month]) -> list[str]:
         about, numbers = len(MODEL_COLUMNS[count.per]), {month.number for month in months}
-        return [s.name for s in self.sums if len(s.models) == about and s.month.number in numbers]
+        own = (s for s in self.sums if len(s.models) == about and s.month.number in numbers)
+        return [s.name for s in sorted(own, key=lambda s: s.models)]
 
     def scored_months(self) -> pl.DataFrame:
         """Each `month` and `model` that has a partition of predictions."""

@@ -9,7 +9,7 @@ from fitpipe.core.database import query
 from fitpipe.core.facts import Frames
 from fitpipe.metrics.counts import Count
 from fitpipe.metrics.dimensions import OVERALL
-from fitpipe.metrics.matrices import measured
+from fitpipe.metrics.matrices import by_cell, measured
 from fitpipe.metrics.totals import Totals
 
 FAIR_CELLS = Count("analyses/fair_cells")
@@ -26,7 +26,7 @@ def derive(totals: Totals) -> Frames:
     key = ("model", "grain", "period_start", "actual", "predicted")
     counts = cells.group_by(key).agg(lines=col("lines").filter("is_fair").sum().cast(pl.Float64))
     overall = {"dimension": lit(OVERALL), "segment": lit(ALL), "subsegment": lit(ALL)}
-    found = measured(counts.with_columns(is_partial=False, **overall), totals)
+    found = measured(by_cell(counts).with_columns(is_partial=False, **overall), totals)
     has_lines = col("support").sum().over("model", "grain") > 0
     return {
         "holdout_cells": query("analyses/holdout_cells", cells=found["confusion_cells"]),

@@ -9,6 +9,7 @@ from fitpipe.analyses import Analysis, noted
 from fitpipe.core.classes import ALL
 from fitpipe.core.database import query
 from fitpipe.core.facts import FEWEST_SIZED, Frames
+from fitpipe.core.frames import per_value
 from fitpipe.core.tables import tables
 from fitpipe.metrics.counts import Count
 from fitpipe.metrics.dimensions import OVERALL, SEGMENT
@@ -23,6 +24,7 @@ KEY = (*COMPARISON, *SEGMENT)
 # `lines_needed` finds a gap of this share of the cost, nine times in ten.
 GAP_TO_FIND, STANDARD_ERRORS = 0.1, 1.96 + 1.28
 IS_OVERALL = col("dimension") == OVERALL
+_TEXT = pl.selectors.string(include_categorical=True)
 PAIRED_CELLS = Count("analyses/paired_cells", per="pair", by=lambda each: not each.of_prediction)
 
 
@@ -75,11 +77,12 @@ def _figures(cells: pl.DataFrame, totals: Totals) -> pl.DataFrame:
         cells.with_columns(basis=basis, clustering=clustering)
         .filter(is_fair | col("basis").is_null())
         .with_columns(bucket=pl.coalesce("product_bucket", "customer_bucket"))
-        # One order of rows gives one sum of floats.
-        .sort(*KEY, "clustering", pl.exclude(*KEY, "clustering"))
-        .with_columns(
-            comparison=pl.struct(COMPARISON).rle_id(), scope=pl.struct(*KEY, "clustering").rle_id()
-        )
+    )
+    # One order of rows gives one sum of floats. Text sorts faster by its rank.
+    ranked = cells.with_columns(per_value(text, pl.Expr.rank) for text in cells.select(_TEXT))
+    order = ranked.select(*KEY, "clustering", pl.exclude(*KEY, "clustering"))
+    cells = cells.sort(order.get_columns()).with_columns(
+        comparison=pl.struct(COMPARISON).rle_id(), scope=pl.struct(*KEY, "clustering").rle_id()
     )
     given = {"fewest_sized": FEWEST_SIZED, "costs": totals.settings.costs.matrix()}
     means = query("analyses/paired_means", given, cells=cells.drop(KEY))

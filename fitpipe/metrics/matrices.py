@@ -13,7 +13,7 @@ from fitpipe.metrics.counts import Count
 from fitpipe.metrics.dimensions import OVERALL, SEGMENT
 from fitpipe.metrics.fact_tables import RECENT_DAYS
 from fitpipe.metrics.matrix_metrics import measure
-from fitpipe.metrics.statistics import class_position, lines_array
+from fitpipe.metrics.statistics import class_position
 from fitpipe.metrics.totals import SEGMENT_LINES, Totals
 
 CELLS = Count("cells", by=lambda dimension: bool(dimension.columns))
@@ -23,34 +23,40 @@ COUNTS = (SEGMENT_LINES, CELLS, AREA_CELLS, PREDICTION_DAYS)
 
 _LENGTHS = {"month": "1mo", "week": "1w", "day": "1d"}
 _MATRIX = ["model", "grain", "period_start", *SEGMENT]
-_AXES = ("actual", "predicted")
+_CELLS = [f"{actual} as {answer}" for actual in (*CLASSES, "unexplained") for answer in CLASSES]
 
 
 def metric_tables(totals: Totals, line_days: pl.DataFrame) -> Frames:
     """confusion_cells, class_metrics and segment_metrics; nothing where no line counts."""
     cells = stack([_without_unused(totals.rows(CELLS), totals), totals.rows(AREA_CELLS)])
-    return {} if cells.is_empty() else measured(in_periods(cells, totals, line_days), totals)
+    if cells.is_empty():
+        return {}
+    cells = by_cell(cells)
+    return measured(in_periods(cells, totals, line_days), totals)
 
 
-def measured(counts: pl.DataFrame, totals: Totals) -> Frames:
-    """The three tables, from the `lines` of each matrix by `actual` and `predicted`."""
+def by_cell(counts: pl.DataFrame) -> pl.DataFrame:
+    """A column for each cell, in place of `actual`, `predicted` and `lines`."""
+    cell = class_position("actual") * len(CLASSES) + class_position("predicted")
+    sums = ((col("lines") * (col("cell") == at)).sum().alias(n) for at, n in enumerate(_CELLS))
+    rows = counts.lazy().with_columns(cell=cell).drop("actual", "predicted")
+    return rows.group_by(pl.exclude("cell", "lines")).agg(sums).collect()
+
+
+def measured(cells: pl.DataFrame, totals: Totals) -> Frames:
+    """The three tables, from each matrix's lines `by_cell`."""
     misfit_only = [dimension.name for dimension in totals.dimensions if dimension.misfit_only]
     matrices = (
-        counts.with_columns(map(class_position, _AXES))
-        .group_by(*_MATRIX, "is_partial")
-        .agg(*_AXES, "lines")
+        cells.group_by(*_MATRIX, "is_partial")
+        .agg(pl.sum(*_CELLS).cast(pl.Float64))
         .cast({pl.Categorical: pl.String})
         .sort("grain", "period_start", "model", col("dimension") != OVERALL, *SEGMENT)
     )
-    cells = matrices.select(*_AXES, "lines").with_row_index("matrix").explode(*_AXES, "lines")
-    size = len(CLASSES)
-    axes = (col("matrix"), matrices.height), (col("actual"), size + 1), (col("predicted"), size)
-    # The row after the classes has the unexplained returns.
-    lines = lines_array(cells, *axes)
-    matrices = matrices.drop(*_AXES, "lines").with_columns(
+    size, costs = len(CLASSES), totals.settings.costs.matrix()
+    lines = matrices.select(_CELLS).to_numpy(order="c").reshape(-1, size + 1, size)
+    matrices = matrices.drop(_CELLS).with_columns(
         unexplained_lines=lines[:, size].sum(1), misfit_only=col("dimension").is_in(misfit_only)
     )
-    costs = totals.settings.costs.matrix()
     return vars(measure(matrices, lines[:, :size], CLASSES, range(size), costs))
 
 

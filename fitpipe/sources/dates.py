@@ -27,7 +27,7 @@ _MONTHS = (
     "november novembre nov",
     "december dezember décembre dec dez déc",
 )
-_MONTH_OF = {name: n for n, names in enumerate(_MONTHS, start=1) for name in names.split()}
+MONTH_OF = {name: n for n, names in enumerate(_MONTHS, start=1) for name in names.split()}
 _ZONES = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "mez": 1, "mesz": 2, "bst": 1, "jst": 9}
 _ZONES |= {"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7}
 
@@ -132,13 +132,13 @@ def _days(text: pl.Series, order: str | None) -> pl.DataFrame:
     settled = (
         pl.when(a.str.contains("^[0-9]{4}$"))
         .then("ymd")
-        .when(a.is_in(list(_MONTH_OF)))
+        .when(a.is_in(list(MONTH_OF)))
         .then("mdy")
-        .when(b.is_in(list(_MONTH_OF)))
+        .when(b.is_in(list(MONTH_OF)))
         .then("ymd" if order == "ymd" else "dmy")
         .otherwise(order)
     )
-    is_open = a.str.contains("^[0-9]{1,2}$") & ~b.is_in(list(_MONTH_OF)) & pl.lit(order is None)
+    is_open = a.str.contains("^[0-9]{1,2}$") & ~b.is_in(list(MONTH_OF)) & pl.lit(order is None)
     return parts.select(
         time=settled,
         dmy=pl.when(is_open).then("dmy"),
@@ -150,7 +150,7 @@ def _days(text: pl.Series, order: str | None) -> pl.DataFrame:
 
 def _day(year: pl.Expr, month: pl.Expr, day: pl.Expr) -> pl.Expr:
     full_year = pl.when(year.str.len_bytes() == 2).then("20" + year).otherwise(year)
-    numbered = month.replace({name: str(number) for name, number in _MONTH_OF.items()})
+    numbered = month.replace({name: str(number) for name, number in MONTH_OF.items()})
     written = pl.concat_str(full_year, numbered, day, separator="-")
     return _plausible(written.str.to_date("%Y-%m-%d", strict=False).cast(_TIMESTAMP))
 

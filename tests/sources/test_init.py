@@ -57,6 +57,35 @@ def test_plain_exports_are_grouped_and_mapped(tmp_path):
     assert "To do" not in output
 
 
+def test_a_month_in_a_name_is_a_date_and_each_returns_feed_is_a_source(tmp_path):
+    written(tmp_path, ORDERS, "Market sales Jan 2026.csv")
+    for name in ("post_jan", "post_march", "store"):
+        written(tmp_path, "Order,Line,Date,Why\n1,1,2026-01-20,small\n", f"returns_{name}.csv")
+    sources, _ = initialised(tmp_path)
+    assert sources["orders"]["path"] == "Market sales *.csv"
+    assert [one["path"] for one in sources["returns"]] == [
+        "returns_post_*.csv",
+        "returns_store.csv",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("shown", "holdout", "is_known"),
+    [
+        ("displayed", "in_holdout", True),
+        ("Was shown", "Control group", True),
+        ("not_shown", "non_holdout", False),
+    ],
+)
+def test_advice_that_was_shown_is_mapped_or_asked_about(tmp_path, shown, holdout, is_known):
+    written(tmp_path, ORDERS, "orders.csv")
+    written(tmp_path, f"order_id,line_id,predicted,{shown},{holdout}\n1,1,fit,Y,N\n", "log.csv")
+    sources, output = initialised(tmp_path)
+    mapped = {"shown": shown, "holdout": holdout} if is_known else {}
+    assert sources["predictions"].get("columns", {}) == mapped
+    assert ("no shopper saw the advice" in output) != is_known
+
+
 def test_what_would_stop_a_run_is_named(tmp_path):
     written(tmp_path, ORDERS.replace("13.01.", "03/01/"), "orders.csv")
     written(tmp_path, "Order,Line,Came home\n1,1,last week\n", "returns.csv")

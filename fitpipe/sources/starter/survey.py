@@ -12,6 +12,7 @@ from fitpipe.core.frames import present
 from fitpipe.core.inputs import COLUMNS
 from fitpipe.core.settings.scoring import USUAL_SEGMENTS
 from fitpipe.sources import layouts, presets, statuses
+from fitpipe.sources.dates import MONTH_OF
 from fitpipe.sources.reading import key
 from fitpipe.sources.starter.found import Found, trial
 from fitpipe.sources.starter.headers import candidates
@@ -24,6 +25,8 @@ MAX_FILES = 10_000
 # A folder that has this is a warehouse, whose own tables would pass for exports.
 _HISTORY = "kept/history/"
 _EVIDENCE = ("reason", "comment", "exchange_size")
+# What changes in a file's name from one export to the next.
+_DATE_PART = re.compile(rf"(?i)\d|(?<![^\W\d_])(?:{'|'.join(MONTH_OF)})(?![^\W\d_])")
 
 
 @dataclass
@@ -91,7 +94,7 @@ def _sources(folder: Path, result: Survey) -> list[Found]:
         result.unplaced += [] if recognised else tables[:1]
         for found in (_of_file(source, table) for source in recognised for table in tables):
             shape = (found.kind, found.settings() | {"path": str(Path(found.path).parent)})
-            alike.setdefault(repr(shape), []).append(found)
+            alike.setdefault(repr((shape, _feed(found))), []).append(found)
     groups = (sorted(group, key=lambda found: found.path) for group in alike.values())
     sources = [source for group in groups for source in _together(folder, group)]
     return sorted(sources, key=lambda source: list(COLUMNS).index(source.kind))
@@ -109,15 +112,22 @@ def _of_file(source: Found, table: Table) -> Found:
     return found
 
 
+def _feed(found: Found) -> list[str]:
+    """The lasting words of a returns file's name. Each feed is a source of its own, so that the
+    others cannot hide a gap in it."""
+    words = re.findall(r"[^\W_]+", Path(found.path).name.lower())
+    return [word for word in words if found.kind == "returns" and not _DATE_PART.search(word)]
+
+
 def _together(folder: Path, group: list[Found]) -> list[Found]:
     """One source with a pattern that tomorrow's export will match too, if it catches no others."""
     names = [found.path for found in group]
-    if len(names) == 1 and not re.search(r"\d", Path(names[0]).name):
+    if len(names) == 1 and not _DATE_PART.search(Path(names[0]).name):
         return group
     parent, _, first = commonprefix(names).rpartition("/")  # noqa: RUF071
-    start = (f"{parent}/" if parent else "") + re.split(r"\d", first)[0]
+    start = (f"{parent}/" if parent else "") + _DATE_PART.split(first)[0]
     ending = commonprefix([name[::-1] for name in names])[::-1]  # noqa: RUF071
-    ending = re.split(r"[\d/]", ending)[-1].removeprefix(start)
+    ending = _DATE_PART.split(ending.rpartition("/")[2])[-1].removeprefix(start)
     pattern = f"{glob.escape(start)}*{glob.escape(ending)}"
     if [unit.name for unit in find_files(folder, pattern)] == names:
         return [replace(group[0], path=pattern, tables=[found.tables[0] for found in group])]
@@ -155,6 +165,11 @@ def _try_out(folder: Path, found: Found, joins: Joins) -> bool:
         found.notes.append(
             f"{found.path}: no {' or '.join(gaps)}, which recommended sizes and the exchange and "
             "bracket rules need. Name it in `columns`, or give a sku_pattern or a products source."
+        )
+    if found.kind == "predictions" and not present(batch.rows, "shown", "holdout"):
+        found.notes.append(
+            f"{found.path}: no shown or holdout, so a run takes it that no shopper saw the advice. "
+            "If any did, name both in `columns`, or the worse model may look the better."
         )
     return True
 

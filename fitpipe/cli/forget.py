@@ -23,7 +23,8 @@ def forget(config: Path, customer: tuple[str, ...], order: tuple[str, ...]) -> N
         given = (*customer, *order)
         places = (str(n) for n, one in enumerate(given, 1) if one.strip() in erased.not_found)
         click.echo(
-            f"No stored row has id number {', '.join(places)} of the {len(given)} given, customers "
-            "first. Check the spelling, unless it was forgotten before. It is kept out anyway.",
+            f"Not found: id number {', '.join(places)} of the {len(given)} given, counting "
+            "customers first. Unless it was erased before, check its spelling and case. Later "
+            "runs leave out the id as you typed it.",
             err=True,
         )

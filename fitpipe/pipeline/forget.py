@@ -17,6 +17,12 @@ from fitpipe.store.files import read_frame
 from fitpipe.store.forgotten import IDS, Forgotten
 from fitpipe.store.kept import write_kept
 
+_NO_CUSTOMERS = (
+    "Nothing was erased: no stored row has a customer_id to find a customer by. Name its header in "
+    'the orders source, as in columns = { customer_id = "Customer Email" }, then run and repeat '
+    "this. Or give each of their orders with --order."
+)
+
 
 @dataclass(frozen=True)
 class Erased:
@@ -39,6 +45,8 @@ def forget(place: Settings | str, customers: Collection[str], orders: Collection
     warehouse = Warehouse(place)
     with opened(warehouse):
         catalog, forgotten = _published_rows(settings, warehouse), Forgotten.load(warehouse)
+        if customers and catalog.pulls and not _has_customers(warehouse):
+            raise InputError(_NO_CUSTOMERS)
         for column, ids in asked.items():
             forgotten.add(column, ids)
         found = stack(
@@ -78,14 +86,21 @@ def _published_rows(settings: Settings | None, warehouse: Warehouse) -> Catalog:
     return ingest(settings, new_id(), release.as_of, (), is_trial=True).catalog
 
 
-def _stored_ids(warehouse: Warehouse, asked: dict[str, pl.Series]) -> Iterator[pl.DataFrame]:
-    """The ids on the rows that were asked for. Older pulls count too, since a shop may have taken
-    the customer off its orders by now."""
+def _stored_rows(warehouse: Warehouse) -> Iterator[pl.DataFrame]:
     cached = (
         warehouse.cache / name for name in cache.stamps(warehouse) if name.startswith("rows/")
     )
-    for file in (*cached, *erasure.kept_rows(warehouse)):
-        rows = read_frame(file)
+    return map(read_frame, (*cached, *erasure.kept_rows(warehouse)))
+
+
+def _has_customers(warehouse: Warehouse) -> bool:
+    return any("customer_id" in rows for rows in _stored_rows(warehouse))
+
+
+def _stored_ids(warehouse: Warehouse, asked: dict[str, pl.Series]) -> Iterator[pl.DataFrame]:
+    """The ids on the rows that were asked for. Older pulls count too, since a shop may have taken
+    the customer off its orders by now."""
+    for rows in _stored_rows(warehouse):
         ids = rows.select(optional(rows, column, pl.String).cast(pl.String) for column in IDS)
         is_asked = (pl.col(column).is_in(given.implode()) for column, given in asked.items())
         yield ids.filter(pl.any_horizontal(is_asked))

@@ -120,6 +120,14 @@ def test_her_orders_are_found_after_the_shop_has_taken_her_off_them(tmp_path):
     assert traces(shop) == set()
 
 
+def test_a_customer_cannot_be_erased_from_orders_that_name_none(tmp_path):
+    shop = Shop(tmp_path, orders=[line("a", ordered_at=day(0))], returns=[returned("a")])
+    shop.run()
+    with pytest.raises(InputError, match="no stored row has a customer_id"):
+        fitpipe.forget(shop.config, customers="her@shop.test")
+    assert not (tmp_path / "warehouse/kept/forgotten.json").exists()
+
+
 def test_an_earlier_versions_release_and_findings_are_erased_without_settings(shop, monkeypatch):
     warehouse, order = shop.folder / "warehouse", f"{MARK}-order4"
     for file in warehouse.glob("parquet/fit_labels/*"):

@@ -93,7 +93,7 @@ usual as (
 areas as (
     select product_id, class::text as class, body_area::text as body_area
     from product_areas
-    qualify lines >= 3 and 2 * lines > sum(lines) over (partition by product_id, class)
+    qualify lines >= 5 and wilson(lines, sum(lines) over (partition by product_id, class), -z95()) > 0.5
 ),
 
 rates as (

@@ -76,6 +76,16 @@ def test_a_flag_names_the_area_that_most_returns_do():
     )
 
 
+@pytest.mark.parametrize("areas", [["hips"] * 4, ["hips"] * 6 + ["waist"] * 4])
+def test_a_few_comments_or_a_slim_majority_name_no_area(areas):
+    rows = [("a", "too_small", area) for area in areas + [None] * 20]
+    rows += [("a", "fit", None)] * 25 + [("b", "fit", None), ("c", "fit", None)] * 200
+    rows += [("b", "too_large", None), ("c", "too_small", None)] * 20
+    lines = pl.DataFrame(rows, ["product_id", "early_label", "body_area"], orient="row")
+    found = analysed([product_fit.ANALYSIS], lines, {})["product_fit"]
+    assert found.filter(product_id="a")["flag", "body_area"].row(0) == ("runs_small", None)
+
+
 def test_a_new_product_is_flagged_before_any_window_closes():
     assert all(is_new_product_flagged(seed, products=20) for seed in range(3))
 

@@ -72,7 +72,7 @@ def _facts_as_of(warehouse: Warehouse, day: date | None) -> Iterator[Facts]:
             "earlier one, or run `fitpipe run` first."
         )
     asked = {name: getattr(published, name) for name in Request.model_fields}
-    request = Request(**asked | {"run_id": new_id(), "as_of": day or release.as_of})
+    request = Request.model_validate(asked | {"run_id": new_id(), "as_of": day or release.as_of})
     try:
         # Under the lock, so that a clean-up either spares what it uses or has already ended.
         with warehouse.lock():

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -87,7 +88,8 @@ def _rows(orders: Sequence[str], **arrays: Floats) -> pl.DataFrame:
     """A row for each element of the arrays, whose axes are the matrix and these `orders`."""
     matrix, *places = np.indices(next(iter(arrays.values())).shape, np.uint32)
     named = {name: place.astype(np.uint16) for name, place in zip(orders, places, strict=True)}
-    return pl.DataFrame({k: v.ravel() for k, v in {"matrix": matrix, **named, **arrays}.items()})
+    columns: dict[str, Any] = {"matrix": matrix, **named, **arrays}
+    return pl.DataFrame({k: v.ravel() for k, v in columns.items()})
 
 
 def _lean_tests(matrices: pl.DataFrame) -> pl.Series:

@@ -113,7 +113,7 @@ def recount(warehouse: Warehouse, selection: Selection, models: Sequence[str] = 
     starts: dict[Span, date] = {"all": days["order_date"].min()}  # type: ignore[dict-item]
     starts |= {"recent": counting.recent_start} if counting.recent_start else {}
     undated = plan.method.grains.model_copy(update={"overall": (), "segments": ()})
-    settings = Settings.model_construct(**dict(plan.method) | {"grains": undated})
+    settings = Settings.model_construct(**dict(plan.method.model_copy(update={"grains": undated})))
     totals = Totals(settings, plan.as_of, plan.horizons, starts, counting.dimensions, stored)
     found = analyse(ANALYSES, totals, matrices.metric_tables(totals, days) | {"line_days": days})
     found |= {name: release.scan(name).collect() for name in ("quality_results", "input_rows")}

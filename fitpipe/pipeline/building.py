@@ -45,7 +45,9 @@ class Build:
         plan = self._plan
         return fingerprint(
             *(code_version("build"), [sums.name for sums in self.facts.sums], plan.months),
-            *(plan.catalog, plan.horizons, plan.as_of),
+            # A run lists the pulls that it adds last, and the next lists them by source.
+            sorted(map(fingerprint, plan.catalog.pulls)),
+            *(plan.catalog.code, plan.catalog.sources, plan.horizons, plan.as_of),
             self._settings.model_dump(exclude={"sources", "quality", "publish", "warehouse"}),
         )
 

@@ -67,6 +67,7 @@ def test_a_late_return_restates_its_order_month_alone(tmp_path, caplog):
     ]
     assert labels(result)["m3"] == "too_small"
     assert_database_agrees(result)
+    assert shop.run().release.parts("confusion_cells") == result.release.parts("confusion_cells")
 
 
 def test_the_database_is_replaced_whole_even_if_someone_wrote_to_it(tmp_path):

@@ -26,7 +26,9 @@ __all__ = [
 
 def __getattr__(name: str) -> Any:
     # Imported on first use, so that `fitpipe --help` does not wait for polars and DuckDB.
+    if name == "report":
+        return import_module("fitpipe.report")
     if name not in (*__all__, "open"):
         raise AttributeError(f"module 'fitpipe' has no attribute {name!r}")
-    module = {"matrix": "table", "open": "reader"}.get(name, "api")
+    module = {"matrix": "table_matrix", "open": "reader"}.get(name, "api")
     return getattr(import_module(f"fitpipe.pipeline.{module}"), name)

@@ -63,6 +63,7 @@ def test_a_month_in_a_name_is_a_date_and_each_returns_feed_is_a_source(tmp_path)
         written(tmp_path, "Order,Line,Date,Why\n1,1,2026-01-20,small\n", f"returns_{name}.csv")
     sources, _ = initialised(tmp_path)
     assert sources["orders"]["path"] == "Market sales *.csv"
+    assert [one["name"] for one in sources["returns"]] == ["returns_post", "returns_store"]
     assert [one["path"] for one in sources["returns"]] == [
         "returns_post_*.csv",
         "returns_store.csv",

@@ -27,6 +27,7 @@ class Found:
     path: str
     title: str
     tables: list[Table] = field(default_factory=list)
+    name: str = ""
     sheet: str | None = None
     preset: str | None = None
     columns: dict[str, str] = field(default_factory=dict)
@@ -39,7 +40,7 @@ class Found:
 
     def settings(self) -> dict[str, Setting]:
         names = ("path", "sheet", "preset", "columns", "values", "id_prefix", "sku_pattern")
-        return {name: getattr(self, name) for name in names if getattr(self, name)}
+        return {name: getattr(self, name) for name in ("name", *names) if getattr(self, name)}
 
 
 def trial(folder: Path, found: Found, *, shopify_ids: bool = False) -> Batch:

@@ -61,7 +61,16 @@ def survey(folder: Path) -> Survey:
         result.joins += [said] if said else []
     for path in sorted(set(idle) - {source.path for source in result.sources}):
         result.notes.append(f"{path}: left out, as it has no rows to use.")
+    _name_feeds([source for source in result.sources if source.kind == "returns"])
     return result
+
+
+def _name_feeds(feeds: list[Found]) -> None:
+    """Name each of several after its file, so that a warning says which has a gap."""
+    names = ["_".join(dict.fromkeys(["returns", *_feed(feed)])) for feed in feeds]
+    if len(set(names)) == len(feeds) > 1:
+        for feed, name in zip(feeds, names, strict=True):
+            feed.name = name
 
 
 def _data_files(folder: Path) -> list[str]:
@@ -115,7 +124,7 @@ def _of_file(source: Found, table: Table) -> Found:
 def _feed(found: Found) -> list[str]:
     """The lasting words of a returns file's name. Each feed is a source of its own, so that the
     others cannot hide a gap in it."""
-    words = re.findall(r"[^\W_]+", Path(found.path).name.lower())
+    words = re.findall(r"[^\W_]+", Path(found.path).stem.lower())
     return [word for word in words if found.kind == "returns" and not _DATE_PART.search(word)]
 
 

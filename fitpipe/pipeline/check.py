@@ -145,7 +145,7 @@ def _record(plan: Plan, built: Built, evidence: Evidence, results: pl.DataFrame)
         failed_checks=checks("failed"),
         accepted_checks=checks("accepted"),
         headlines=headlines(evidence.tables, built.answer_sums()),
-        alerts={} if is_blocked else _news(built.table("alerts"), built.recent_start),
+        alerts={} if is_blocked else _news(built.table("alerts"), built.recent_start) | _gaps(plan),
     )
 
 
@@ -153,3 +153,19 @@ def _news(alerts: pl.DataFrame, recent_start: date | None) -> dict[str, str]:
     """The alerts worth announcing. A first run finds every change in history, and most are old."""
     since = recent_start - timedelta(weeks=8) if recent_start else date.min
     return dict(alerts.filter(pl.col("detected_week") >= since)["alert_id", "message"].rows())
+
+
+def _gaps(plan: Plan) -> dict[str, str]:
+    """A gap in a feed fails no task, so it is announced too. Its id has only the month in which
+    it began, since more data may move the day."""
+    return {
+        f"feed_gap {subject} {hold.first_day:%Y-%m}": (
+            f"{subject} lacks returns from {hold.first_day}, so order lines wait for "
+            "their labels. The warning feed_gap, in `fitpipe show` and the report, says more."
+        )
+        for hold in plan.holds
+        if hold.rule == "feed_gap" and hold.first_day
+        for subject in [
+            f"Category {hold.category}" if hold.category else f"Source {', '.join(hold.sources)}"
+        ]
+    }

@@ -154,8 +154,10 @@ def test_lines_wait_for_a_gap_and_only_their_months_are_redone(shop, tmp_path_fa
         r"Source returns .* from 2026-0[45]-\d\d to 2026-05-2", warning(result, "feed_gap")
     )
     assert false_fits(result) <= 10
+    assert "Source returns lacks returns from 2026-0" in str(result.record.alerts)
 
     result, rebuilt = shop.run(), Exports(tmp_path_factory.mktemp("rebuilt"))
+    assert "lacks" not in str(result.record.alerts)
     assert result.record.restated >= "2026-06"
     rebuilt.write(returns=gap)
     assert_same_tables(result, rebuilt.run())

@@ -17,7 +17,8 @@ def forget(config: Path, customer: tuple[str, ...], order: tuple[str, ...]) -> N
     with progress():
         erased = fitpipe.forget(config, customers=customer, orders=order)
     orders = f"{erased.orders:,} order{'s' * (erased.orders != 1)}"
-    click.echo(f"Erased {orders}. The next `fitpipe run` counts without them.")
+    then = " The next `fitpipe run` counts without them." if erased.orders else ""
+    click.echo(f"Erased {orders}.{then}")
     if erased.not_found:
         # The ids themselves are not printed, since this may go to a log.
         given = (*customer, *order)

@@ -32,19 +32,22 @@ def labels(overview: Overview) -> str:
 
 def unused_rows(overview: Overview) -> str:
     """The rejected rows, and the returns that are on no line. Empty if there are none."""
+    # Where the orders too go past the as-of date, later returns are no sign of a mistyped date.
+    runs_on = overview.rows("input_rows", kind="orders", outcome="after_as_of")
+    of_returns = _UNUSED.keys() - ({"after_as_of"} if runs_on else set())
     rows = [
         row
         for row in overview.rows("input_rows")
-        if row["outcome"] in (_UNUSED if row["kind"] == "returns" else ["rejected"])
+        if row["outcome"] in (of_returns if row["kind"] == "returns" else ["rejected"])
     ]
     parts = ", ".join(
         f"{counted(row['rows'], 'row')} of {row['source']} {_UNUSED[row['outcome']]}"
         for row in rows
     )
-    has_returns = any(row["kind"] == "returns" for row in rows)
+    has_returns = any(row["kind"] == "returns" and row["outcome"] != "after_as_of" for row in rows)
     return joined(
         parts and f"Not used: {parts}.",
-        "A line whose return is among them reads as kept." if has_returns else "",
+        "A line whose return is among them may read as kept." if has_returns else "",
     )
 
 

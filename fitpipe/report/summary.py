@@ -27,8 +27,10 @@ def print_summary(
     overview = Overview(release, grain, selection=selection)
     if model is None:
         _print_answer(out, overview)
-        _print_models(out, overview)
-        _print_products(out, overview)
+        # A shop without a model came for its products.
+        parts = (_print_models, _print_products)
+        for part in parts if overview.candidates else reversed(parts):
+            part(out, overview)
     else:
         _print_model(out, overview, overview.standing(model))
     _print_actions(out, overview)

@@ -11,6 +11,8 @@ from click.testing import CliRunner
 
 from fitpipe.cli import main
 from fitpipe.core.tables import tables
+from fitpipe.report.label_summary import unused_rows
+from fitpipe.report.overview import Overview
 from tests.shop import Shop, day, line, returned, said
 
 PRIVATE = ("cust-4711", "my neighbour laughed", "call me on 555 0100")
@@ -149,6 +151,19 @@ def test_help_imports_no_heavy_library():
     heavy = {"polars", "duckdb", "pydantic", "numpy"}
     code = f"import sys, fitpipe.cli; print({heavy} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+def test_every_documented_python_name_loads():
+    code = "import fitpipe; fitpipe.report.write_report; fitpipe.open; from fitpipe import *"
+    assert subprocess.run([sys.executable, "-c", code], check=False).returncode == 0
+
+
+def test_exports_that_go_past_the_as_of_date_need_no_action(tmp_path):
+    orders = [line("a", ordered_at=day(0)), line("b", ordered_at=day(70))]
+    returns = [returned("a", returned_at=day(50)), returned("b", returned_at=day(75))]
+    result = Shop(tmp_path, orders=orders, returns=returns).run(as_of=day(60))
+    assert result.table("input_rows").filter(outcome="after_as_of").height == 2
+    assert unused_rows(Overview(result.release)) == ""
 
 
 def test_returns_that_are_on_no_line_are_named_in_the_summary_and_by_explain(shop):

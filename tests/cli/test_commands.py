@@ -31,7 +31,7 @@ def shop(tmp_path, monkeypatch):
     orders = [line(n, ordered_at=day(int(n) // 4), customer_id=PRIVATE[0], size="M") for n in ids]
     reasons = (
         dict.fromkeys(ids[::4], "too small")
-        | dict.fromkeys(ids[1:24:4], "ZU_ENG_7")
+        | dict.fromkeys(ids[1:24:4], "CODE_7")
         | {"2": PRIVATE[2]}
     )
     returns = [
@@ -70,7 +70,7 @@ def test_three_files_replace_the_settings(shop):
     files = [f"--{kind}={kind}/a.csv" for kind in ("orders", "returns", "predictions")]
     assert "too_small" in fitpipe("run", *files).stdout
     assert "too_small" in fitpipe("show").stdout
-    assert fitpipe("run", *files[:2]).exit_code == 2
+    assert fitpipe("run", *files[::2]).exit_code == 2
 
 
 def test_bad_input_and_a_blocked_gate_change_nothing(shop):
@@ -83,7 +83,8 @@ def test_bad_input_and_a_blocked_gate_change_nothing(shop):
     refused = fitpipe("run")
     assert (refused.exit_code, refused.stdout) == (2, "")
     assert "returns/b.csv: no column for returned_at" in refused.stderr
-    shop.write("returns", [returned(str(n), "???_X") for n in range(200)], name="b")
+    unknown = [returned(str(n), "???_X", returned_at=day(n // 4 + 5)) for n in range(200)]
+    shop.write("returns", unknown, name="b")
     blocked = fitpipe("run")
     assert (blocked.exit_code, blocked.stdout) == (3, "")
     findings = json.loads((shop.folder / "warehouse/blocked.json").read_text())
@@ -118,15 +119,15 @@ def test_explain_traces_a_line_to_its_cell(shop):
 
 def test_rules_lists_what_to_paste_and_previews_the_edit(shop):
     pasted = fitpipe("rules", "--unmapped").stdout.partition("[labels.reasons]")[2]
-    assert tomllib.loads(pasted)["no_direction"] == ["ZU_ENG_7"]
+    assert tomllib.loads(pasted)["no_direction"] == ["CODE_7"]
     fitpipe("run")
     release = (shop.folder / "warehouse/parquet").resolve()
-    shop.configure('labels.reasons.too_large = ["ZU_ENG_7"]')
+    shop.configure('labels.reasons.too_large = ["CODE_7"]')
     rows = [row.split() for row in fitpipe("rules", "--preview").stdout.splitlines()]
     assert ["unmapped_reason", "excluded", "reason", "too_large", "6"] in rows
     assert ["m", "too_large", "0", "6", "n/a", "0.0%"] in rows
     assert (shop.folder / "warehouse/parquet").resolve() == release
-    assert all(word in fitpipe("rules").stdout for word in ("window_open", "ZU_ENG_7"))
+    assert all(word in fitpipe("rules").stdout for word in ("window_open", "CODE_7"))
 
 
 def test_nothing_private_is_published_or_printed(shop):

@@ -32,11 +32,16 @@ EXPORTS = {
     ("returns", "shopify", ".jsonl"): lambda file, rows: None,
     ("orders", "shopify", ".csv"): platforms.shopify_csv,
     ("returns", "loop", ".json"): platforms.loop,
+    ("orders", "woocommerce", ".json"): lambda file, rows: None,
+    ("returns", "woocommerce", ".json"): lambda file, rows: both(platforms.woocommerce, file),
+    ("orders", "magento", ".json"): lambda file, rows: None,
+    ("returns", "magento", ".json"): lambda file, rows: both(platforms.magento, file),
     ("orders", "amazon", ".txt"): platforms.amazon_orders,
     ("returns", "amazon", ".txt"): platforms.amazon_fba_returns,
 }
-# Fivetran's recipe is run in test_presets.py. The others name services that no test may call.
-ELSEWHERE = re.compile(r"_fivetran|(snowflake|bigquery|iceberg)://")
+# Fivetran's recipe is run in tests/sources, and a preset is no settings file. The others name
+# services that no test may call.
+ELSEWHERE = re.compile(r"_fivetran|\[\[export]]|(snowflake|bigquery|iceberg)://")
 CONFIGS = {
     f"{page}-{number}": text
     for page in PAGES
@@ -44,6 +49,14 @@ CONFIGS = {
     if not ELSEWHERE.search(text)
 }
 REMOTE = re.compile(r"^(uri|connection) =|s3://", re.M)
+
+
+def both(write, returns_file):
+    """These platforms' refunds have no reason, so the comment gives the label."""
+    folder = returns_file.parent
+    write(folder, ROWS["orders"], ROWS["returns"].with_columns(comment=pl.lit("Too small")))
+    (folder / "a.json").rename(folder / "orders.json")
+    (folder / "b.json").rename(returns_file)
 
 
 def exported(kind, source):

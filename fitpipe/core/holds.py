@@ -20,7 +20,7 @@ class Hold(BaseModel, frozen=True):
     sources: tuple[str, ...] = ()
     first_day: date | None = None
     last_day: date | None = None
-    lines: int = 0  # how many it holds
+    lines: int = 0  # how many it holds, less those that an earlier gap of its feed does
     returned: int = 0
     expected: int = 0
 

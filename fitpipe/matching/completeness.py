@@ -45,13 +45,18 @@ def judge(
             for hold, complete_through in _feed_gaps(channel, orders, returns, end, settings):
                 holds.append(hold)
                 horizons[channel] = min(horizons[channel] or end, complete_through or end)
-    counted = (
-        hold.model_copy(
-            update={"lines": order_days.filter(hold.covers("order_date"))["lines"].sum()}
-        )
-        for hold in holds
-    )
-    return horizons, [hold for hold in counted if hold.lines]
+    return horizons, _counted(holds, order_days)
+
+
+def _counted(holds: list[Hold], order_days: pl.DataFrame) -> list[Hold]:
+    """The holds that cover any line. Where one feed's gaps overlap, a line counts for the first."""
+    found: list[Hold] = []
+    for hold in holds:
+        if (days := order_days.filter(hold.covers("order_date")))["lines"].sum():
+            alike = (h for h in found if (h.sources, h.category) == (hold.sources, hold.category))
+            own = days.remove(is_held(alike, hold.rule, "order_date"))
+            found.append(hold.model_copy(update={"lines": own["lines"].sum()}))
+    return found
 
 
 def _beside_others(weeks: pl.DataFrame, *group: str) -> pl.DataFrame:

@@ -7,10 +7,10 @@ import polars as pl
 import pytest
 from polars import col, lit
 
-from fitpipe.core.holds import is_held
+from fitpipe.core.holds import Hold, is_held
 from fitpipe.core.rows import complete
 from fitpipe.core.settings.labels import Labels
-from fitpipe.matching.completeness import judge
+from fitpipe.matching.completeness import _counted, judge
 from fitpipe.matching.daily_counts import DailyCounts, count_days
 
 DAYS, LINES = 400, 40_000
@@ -132,3 +132,12 @@ def test_a_stray_return_does_not_move_the_horizon():
     horizons, _, _ = judged(missing=(BACK > 370) & (col("line_key") != stray))
     assert day(365) <= horizons["web"] <= day(370)
     assert judged()[0] == {"web": day(DAYS - 1)}
+
+
+def test_a_line_in_two_gaps_of_one_feed_waits_once():
+    days = pl.DataFrame({"order_date": [day(0), day(1), day(2)], "lines": 10})
+    gaps = [
+        Hold(rule="feed_gap", sources=(source,), first_order=day(first), last_order=day(first + 1))
+        for source, first in (("post", 0), ("post", 1), ("store", 1), ("store", 5))
+    ]
+    assert [hold.lines for hold in _counted(gaps, days)] == [20, 10, 20]

@@ -18,7 +18,8 @@ import sys
 from pathlib import Path
 
 {defaults}
-sys.path.append(str(Path(__file__).with_name("{copies}")))
+# A notifier may be beside this file, where `airflow dags test` does not look.
+sys.path += [str(Path(__file__).with_name("{copies}")), str(Path(__file__).parent)]
 
 from fitpipe_backfill import dag as backfill  # noqa: E402, F401
 from fitpipe_daily import dag as daily  # noqa: E402, F401

@@ -1,4 +1,5 @@
 import ast
+import subprocess
 import sys
 
 import pytest
@@ -29,6 +30,15 @@ def test_the_loader_holds_the_options_as_text_and_can_be_written_again(tmp_path,
     texts = {node.value for node in nodes if isinstance(node, ast.Constant)}
     assert {str(config), "FITPIPE_COUNT_QUEUE", "big", sys.executable, ",".join(tables())} <= texts
     assert "none" not in texts
+
+
+def test_the_loader_lets_a_notifier_beside_it_be_imported(tmp_path):
+    dags = tmp_path / "dags"
+    install(dags, write_shop(tmp_path / "shop"))
+    for name in ("ours", "fitpipe_airflow/fitpipe_daily", "fitpipe_airflow/fitpipe_backfill"):
+        (dags / f"{name}.py").write_text("dag = None")
+    code = "import runpy; runpy.run_path('dags/fitpipe_dags.py'); import ours"
+    assert subprocess.run([sys.executable, "-c", code], cwd=tmp_path, check=False).returncode == 0
 
 
 def test_missing_settings_install_nothing(tmp_path):

@@ -229,7 +229,7 @@ def sizes(standing: Standing) -> str:
         if unaided is not None and row["misfit_lines"] >= FEWEST_SIZED
         else "",
         f"Of its misses, {count(row['range_gap_lines'])} are gaps in the size range: no further "
-        "size exists."
+        "size was sold that month."
         if row["range_gap_lines"]
         else "",
     )

@@ -78,7 +78,7 @@ def test_init_takes_both_files_for_orders(enter):
     folder = enter("init-misses-orders")
     command("init", ".")
     orders = tomllib.loads((folder / "fitpipe.toml").read_text("utf-8"))["sources"]["orders"]
-    assert sorted(source["path"] for source in orders) == ["Shop Sale Report.csv", "orders_may.csv"]
+    assert sorted(source["path"] for source in orders) == ["Shop Sale Report.csv", "orders_*.csv"]
 
 
 def test_true_and_false_against_one_and_zero_are_two_classes(enter):

@@ -14,18 +14,18 @@ _TIMESTAMP = pl.Datetime("us")
 _EARLIEST, _LATEST = datetime(1971, 1, 1), datetime(2100, 1, 1)
 
 _MONTHS = (
-    "january januar janvier jan jän janv",
-    "february februar février feb févr",
-    "march märz mars mar mär mrz",
-    "april avril apr avr",
-    "may mai",
-    "june juni juin jun",
-    "july juli juillet jul juil",
-    "august août aug",
-    "september septembre sep sept",
-    "october oktober octobre oct okt",
-    "november novembre nov",
-    "december dezember décembre dec dez déc",
+    "january januar janvier jan jän janv enero gennaio januari",
+    "february februar février feb févr febrero febbraio februari",
+    "march märz mars mar mär mrz marzo maart",
+    "april avril apr avr abril aprile",
+    "may mai mayo maggio mei",
+    "june juni juin jun junio giugno",
+    "july juli juillet jul juil julio luglio",
+    "august août aug agosto augustus",
+    "september septembre sep sept septiembre settembre",
+    "october oktober octobre oct okt octubre ottobre",
+    "november novembre nov noviembre",
+    "december dezember décembre dec dez déc diciembre dicembre",
 )
 MONTH_OF = {name: n for n, names in enumerate(_MONTHS, start=1) for name in names.split()}
 _ZONES = {"z": 0, "utc": 0, "gmt": 0, "cet": 1, "cest": 2, "mez": 1, "mesz": 2, "bst": 1, "jst": 9}

@@ -59,7 +59,7 @@ def test_plain_exports_are_grouped_and_mapped(tmp_path):
 
 def test_a_month_in_a_name_is_a_date_and_each_returns_feed_is_a_source(tmp_path):
     written(tmp_path, ORDERS, "Market sales Jan 2026.csv")
-    for name in ("post_jan", "post_march", "store"):
+    for name in ("post_jan", "post_marzo", "store"):
         written(tmp_path, "Order,Line,Date,Why\n1,1,2026-01-20,small\n", f"returns_{name}.csv")
     sources, _ = initialised(tmp_path)
     assert sources["orders"]["path"] == "Market sales *.csv"

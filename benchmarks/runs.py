@@ -102,7 +102,8 @@ def backfill(folder, repeats):
 
 
 def main(lines, repeats):
-    first_run(lines // 20, repeats)
+    for small in (lines // 100, lines // 20):
+        first_run(small, repeats)
     script, first = first_run(lines, repeats)
     folder = parquet_shop(lines)
     ratio = size_of(folder / "warehouse/cache") / size_of(*(folder / kind for kind in DATED_BY))

@@ -60,6 +60,7 @@ select
         when says_small or exchange_size > size then 'too_small'::class
         when says_large or exchange_size < size then 'too_large'::class
         when is_faulty or is_taste then null
+        when abs(enum_code(kept_size)::int - enum_code(size)::int) >= 3 then null
         when kept_size > size then 'too_small'::class
         when kept_size < size then 'too_large'::class
     end as label
